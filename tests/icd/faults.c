@@ -1,0 +1,106 @@
+/* Finding the faults that apply, and acting out those that have a place. */
+#include "driver.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+enum { GRANDCHILD_SECONDS = 120 };
+
+static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void take_driver_lock(void) {
+    pthread_mutex_lock(&driver_lock);
+    pthread_mutex_unlock(&driver_lock);
+}
+
+const struct setting *fault(const char *key, const Device *device) {
+    return find_setting(settings, key, device->index);
+}
+
+bool kernel_fault(const char *key, const Device *device, const char *kernel_name) {
+    for (const struct setting *each = settings; (each = find_setting(each, key, device->index)); each = each->next)
+        if (!strncmp(kernel_name, each->text, each->text_size)) return true;
+    return false;
+}
+
+void append_line(const char *suffix, int number) {
+    char *path = file_beside(own_library(), suffix);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    dprintf(file, "%d\n", number);
+    close(file);
+    free(path);
+}
+
+static void sleep_milliseconds(uint64_t milliseconds) {
+    struct timespec left = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    while (nanosleep(&left, &left)) continue;
+}
+
+static void chatter(size_t bytes) {
+    char block[4096];
+    for (size_t i = 0; i < sizeof block; i++) block[i] = "driver chatter.\n"[i % 16];
+    for (size_t length; bytes; bytes -= length) {
+        length = bytes < sizeof block ? bytes : sizeof block;
+        fwrite(block, 1, length, stdout);
+        fwrite(block, 1, length, stderr);
+    }
+    fflush(stdout);
+}
+
+static void leave_grandchild(void) {
+    signal(SIGTERM, SIG_IGN);
+    pid_t grandchild = fork();
+    if (!grandchild) {
+        sleep_milliseconds(GRANDCHILD_SECONDS * 1000);
+        _exit(0);
+    }
+    append_line("pids", getpid());
+    append_line("pids", grandchild);
+}
+
+static void forgo_core_dump(void) { prctl(PR_SET_DUMPABLE, 0); }
+
+static bool is(const struct setting *action, const char *key) { return !strcmp(action->key, key); }
+
+static _Noreturn void never_return(const struct setting *action) {
+    if (is(action, "hang-locked")) pthread_mutex_lock(&driver_lock);
+    dprintf(STDERR_FILENO, "%s: about to %s\n", driver_name, action->text);
+    if (is(action, "exit")) exit(0);
+    if (is(action, "crash") || is(action, "abort")) forgo_core_dump();
+    if (is(action, "abort")) abort();
+    if (is(action, "crash")) {
+        volatile int *volatile nowhere = NULL;
+        *nowhere = 0;
+    }
+    if (is(action, "stubborn")) leave_grandchild();
+    for (;;) pause();
+}
+
+int inject_query(const char *place, const Device *device, uint32_t query) {
+    take_driver_lock();
+    for (const struct setting *action = settings; action; action = action->next) {
+        if (strcmp(action->place, place)) continue;
+        if (action->device != ANY && action->device != device->index) continue;
+        if (action->second != (uint64_t)ANY && action->second != query) continue;
+        if (is(action, "error")) return (int)action->first;
+        if (is(action, "huge")) return HUGE_REPLY;
+        if (is(action, "sleep")) sleep_milliseconds(action->first);
+        else if (is(action, "chatter")) chatter(action->first);
+        else never_return(action);
+    }
+    return SUCCESS;
+}
+
+int inject(const char *place, const Device *device) { return inject_query(place, device, 0); }
+
+static int is_rival(struct dl_phdr_info *library, size_t size, void *own_path) {
+    return strcmp(library->dlpi_name, own_path) && find_setting(read_settings(library->dlpi_name), "clash", ANY);
+}
+
+void abort_on_clash(void) {
+    if (find_setting(settings, "clash", ANY) && dl_iterate_phdr(is_rival, (void *)own_library()))
+        never_return(&(struct setting){.key = "abort", .text = "abort at load"});
+}

@@ -1,0 +1,114 @@
+/* Programs. They reach the backend only when built, so a build can fail without one.
+ *
+ * A program's binary is its source: an application's binary cache then cannot hide a fault.
+ */
+#include "driver.h"
+
+/* A kernel launched on half of its range must see all of it, or a strided loop would do the missing work. */
+static const char pretend_double_range[] =
+    "#define get_global_size(d) (get_global_size(d) * ((d) ? 1 : 2))\n"
+    "#define get_num_groups(d) (get_num_groups(d) * ((d) ? 1 : 2))\n";
+
+static void forget_build(Program *program) {
+    RELEASE_REAL(Program, program->real);
+    RELEASE_REAL(Program, program->real_halved);
+    free(program->options);
+    *program = (Program){program->object, program->source, .build_status = BUILD_NONE, .own_log = ""};
+}
+
+static int destroy_program(void *self) {
+    Program *program = self;
+    forget_build(program);
+    free(program->source);
+    return SUCCESS;
+}
+
+Program *CreateProgramWithSource(Context *context, uint32_t count, const char **parts, const size_t *lengths,
+                                 int *error) {
+    Program *program = create(sizeof *program, context, destroy_program, error);
+    size_t size;
+    FILE *source = open_memstream(&program->source, &size);
+    for (uint32_t i = 0; i < count; i++)
+        fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), source);
+    fclose(source);
+    forget_build(program);
+    return program;
+}
+
+Program *CreateProgramWithBinary(Context *context, uint32_t count, Device *const *devices, const size_t *lengths,
+                                 const char **binaries, int *statuses, int *error) {
+    if (statuses) memset(statuses, 0, count * sizeof *statuses);
+    return CreateProgramWithSource(context, 1, binaries, lengths, error);
+}
+
+static int build_real(const Program *program, const char *preamble, void **real) {
+    const char *parts[] = {preamble, program->source};
+    int status;
+    *real = REAL(CreateProgramWithSource)(backend.context, 2, parts, NULL, &status);
+    return status ? status : REAL(BuildProgram)(*real, 0, NULL, program->options, NULL, NULL);
+}
+
+static int build(Program *program, uint32_t count, Device *const *devices) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (!advertised(devices[i], DEVICE_COMPILER_AVAILABLE)) return COMPILER_NOT_AVAILABLE;
+        int status = inject("build", devices[i]);
+        if (status) {
+            program->own_log = "error: the test driver was told to fail this build\n";
+            return status;
+        }
+    }
+    if (!load_backend()) return OUT_OF_RESOURCES;
+    int status = build_real(program, " ", &program->real);
+    if (status || !fault("short-kernel", program->object.device)) return status;
+    return build_real(program, pretend_double_range, &program->real_halved);
+}
+
+int BuildProgram(Program *program, uint32_t count, Device *const *devices, const char *options,
+                 void (*notify)(Program *, void *), void *user_data) {
+    take_driver_lock();
+    Context *context = program->object.parent;
+    forget_build(program);
+    program->options = strdup(options ? options : "");
+    int status = count ? build(program, count, devices) : build(program, context->device_count, context->devices);
+    program->build_status = status ? BUILD_ERROR : BUILD_SUCCESS;
+    if (notify) notify(program, user_data);
+    return status;
+}
+
+static int reply_binaries(const Program *program, QUERY) {
+    const Context *context = program->object.parent;
+    size_t length = strlen(program->source), lengths[context->device_count];
+    for (uint32_t i = 0; i < context->device_count; i++) lengths[i] = length;
+    if (query == PROGRAM_BINARY_SIZES) return REPLY_BYTES(lengths, sizeof lengths);
+    char **binaries = value;
+    for (uint32_t i = 0; binaries && i < context->device_count && i < capacity / sizeof *binaries; i++)
+        if (binaries[i]) memcpy(binaries[i], program->source, length);
+    if (size) *size = context->device_count * sizeof *binaries;
+    return SUCCESS;
+}
+
+int GetProgramInfo(Program *program, QUERY) {
+    take_driver_lock();
+    Context *context = program->object.parent;
+    switch (query) {
+    case PROGRAM_REFERENCE_COUNT: return REPLY(uint32_t, program->object.references);
+    case PROGRAM_CONTEXT: return REPLY(void *, context);
+    case PROGRAM_NUM_DEVICES: return GetContextInfo(context, CONTEXT_NUM_DEVICES, capacity, value, size);
+    case PROGRAM_DEVICES: return GetContextInfo(context, CONTEXT_DEVICES, capacity, value, size);
+    case PROGRAM_SOURCE: return REPLY_TEXT(program->source);
+    case PROGRAM_BINARY_SIZES:
+    case PROGRAM_BINARIES: return reply_binaries(program, PASS_QUERY);
+    default: return program->real ? REAL(GetProgramInfo)(program->real, PASS_QUERY) : INVALID_PROGRAM_EXECUTABLE;
+    }
+}
+
+int GetProgramBuildInfo(Program *program, Device *device, QUERY) {
+    take_driver_lock();
+    if (program->real) return REAL(GetProgramBuildInfo)(program->real, backend.device, PASS_QUERY);
+    switch (query) {
+    case PROGRAM_BUILD_STATUS: return REPLY(int32_t, program->build_status);
+    case PROGRAM_BUILD_OPTIONS: return REPLY_TEXT(program->options ? program->options : "");
+    case PROGRAM_BUILD_LOG: return REPLY_TEXT(program->own_log);
+    default: return INVALID_VALUE;
+    }
+}
