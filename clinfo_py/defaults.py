@@ -1,0 +1,6 @@
+"""Defaults and choices that the command line and the Python functions share."""
+
+TIMEOUT = 20
+DEADLINE = 50
+TOLERANCE = "10%"
+DEVICE_TYPES = ("cpu", "gpu", "accelerator", "custom", "default", "all")

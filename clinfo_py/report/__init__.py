@@ -1,0 +1,25 @@
+"""Everything learned about a machine, as frozen typed records."""
+
+from .device import Device, Health, Measurement, Properties, Trial, Value
+from .document import FORMAT_VERSION, Coverage, Finding, Platform, Report, Severity
+from .host import DeviceNode, Driver, Gpu, Host, Loader
+
+__all__ = [
+    "FORMAT_VERSION",
+    "Coverage",
+    "Device",
+    "DeviceNode",
+    "Driver",
+    "Finding",
+    "Gpu",
+    "Health",
+    "Host",
+    "Loader",
+    "Measurement",
+    "Platform",
+    "Properties",
+    "Report",
+    "Severity",
+    "Trial",
+    "Value",
+]

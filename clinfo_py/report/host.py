@@ -1,0 +1,86 @@
+"""What the operating system knows about OpenCL and GPUs."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+DriverState = Literal[
+    "loaded",
+    "unread",  # registered where this loader does not look
+    "unreadable",
+    "empty",
+    "missing",
+    "missing-dependency",
+    "unloadable",
+    "not-a-driver",
+    "no-platform",
+    "passed-over",  # works when loaded directly, yet the loader left it out
+    "broken",  # crashed, hung or returned an error; a finding tells which
+]
+
+
+class Loader(Struct, frozen=True):
+    """An ICD loader. `variables` are those that it honours, and `folder` is where it looks without them."""
+
+    path: str
+    name: str | None = None
+    version: str | None = None
+    bundled: bool = False
+    variables: tuple[str, ...] = ()
+    folder: str | None = None
+    platforms: tuple[str, ...] = ()
+
+
+class Driver(Struct, frozen=True):
+    """One registration: an .icd file or a variable (`source`), and the text that it holds (`entry`)."""
+
+    source: str
+    entry: str
+    state: DriverState = "loaded"
+    detail: str = ""
+
+    @property
+    def library(self) -> str:
+        return self.entry.strip().strip("\ufeff").partition("\n")[0].strip()
+
+    @property
+    def is_file(self) -> bool:
+        return self.source.endswith(".icd")
+
+    @property
+    def name(self) -> str:
+        return (self.source if self.is_file else self.library).rpartition("/")[2]
+
+
+class DeviceNode(Struct, frozen=True):
+    """`withheld` is the answer of a device cgroup, by which containers and jobs are given their GPUs."""
+
+    path: str
+    access: Literal["open", "denied", "withheld", "absent"]
+    group: str | None = None
+
+
+class Gpu(Struct, frozen=True):
+    """A GPU that the kernel knows of, with the device nodes that a program must open to use it."""
+
+    vendor: str
+    address: str | None = None
+    kernel_driver: str | None = None
+    nodes: tuple[DeviceNode, ...] = ()
+
+
+class Host(Struct, frozen=True):
+    name: str = ""
+    system: str = ""
+    distribution: str = ""
+    package_manager: str | None = None
+    confinement: Literal["container", "job"] | None = None
+    wsl: bool = False
+    superuser: bool = False
+    environment: dict[str, str] = {}
+    loader: Loader | None = None
+    other_loaders: tuple[Loader, ...] = ()
+    drivers: tuple[Driver, ...] = ()
+    installed_drivers: tuple[str, ...] = ()
+    gpus: tuple[Gpu, ...] = ()
+    nvidia_uvm: DeviceNode | None = None
