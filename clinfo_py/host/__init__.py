@@ -1,0 +1,1 @@
+"""What the operating system knows. Nothing here loads a driver."""

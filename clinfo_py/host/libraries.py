@@ -1,0 +1,79 @@
+"""Loaders and drivers that are installed, whether or not anything uses them."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from . import tree
+
+SYSTEM_LOADER = {
+    "win32": "OpenCL.dll",
+    "darwin": "/System/Library/Frameworks/OpenCL.framework/OpenCL",
+}.get(sys.platform, "libOpenCL.so.1")
+DRIVER_LIBRARIES = (
+    "libnvidia-opencl.so.1",
+    "libamdocl64.so",
+    "intel-opencl/libigdrcl.so",
+    "libMaliOpenCL.so.1",
+    "libRusticlOpenCL.so.1",
+    "libpocl.so.2",
+)
+LIBRARY_FOLDERS = (
+    "/usr/lib",
+    "/usr/lib64",
+    "/usr/lib/*-linux-gnu",
+    "/usr/local/lib",
+    "/usr/local/nvidia/lib64",
+    "/usr/local/cuda/lib64",
+    "/opt/rocm/lib",
+)
+
+
+def installed_drivers() -> list[str]:
+    folders = _library_folders()
+    found = (next(iter(_find(name, folders)), None) for name in DRIVER_LIBRARIES)
+    return [path for path in found if path]
+
+
+def other_loaders(own: str) -> list[str]:
+    prefixes = filter(None, [os.environ.get("CONDA_PREFIX"), sys.prefix])
+    found = _find(SYSTEM_LOADER, [*_library_folders(), *(f"{prefix}/lib" for prefix in prefixes)])
+    return [path for path in found if Path(path).resolve() != Path(own).resolve()]
+
+
+def embedded_runtime() -> str | None:
+    """The library of the `cpu` extra. Its own .icd files hold a placeholder for the path."""
+    import site
+
+    libraries = (Path(prefix, "lib", "libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
+    return next((str(library) for library in libraries if tree.exists(library)), None)
+
+
+def unwritable_pocl_cache() -> str | None:
+    """The folder in which PoCL would keep its kernels, if it cannot."""
+    variables = os.environ
+    base = variables.get("XDG_CACHE_HOME") or (
+        f"{variables['HOME']}/.cache" if variables.get("HOME") else "/tmp"
+    )
+    cache = Path(variables.get("POCL_CACHE_DIR") or f"{base}/pocl/kcache").absolute()
+    nearest = next(folder for folder in (cache, *cache.parents) if tree.exists(folder))
+    return None if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK) else tree.text_of(cache)
+
+
+def _library_folders() -> list[str]:
+    # The linker's cache holds each library's path as a plain string.
+    cached = re.findall(
+        r"\0(/[^\0]*)/lib(?:OpenCL|nvidia-opencl|amdocl)", tree.read(tree.at("/etc/ld.so.cache"))
+    )
+    usual = (tree.outside(folder) for pattern in LIBRARY_FOLDERS for folder in tree.find(pattern))
+    searched = os.environ.get("LD_LIBRARY_PATH", "").split(":")
+    return [folder for folder in (*searched, *cached, *usual) if folder.startswith("/")]
+
+
+def _find(name: str, folders: list[str]) -> list[str]:
+    by_file: dict[Path, str] = {}
+    for folder in dict.fromkeys(folders):
+        if tree.exists(library := tree.at(f"{folder}/{name}")):
+            by_file.setdefault(library.resolve(), tree.text_of(f"{folder.rstrip('/')}/{name}"))
+    return list(by_file.values())

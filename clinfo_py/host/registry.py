@@ -1,0 +1,88 @@
+"""Which drivers a loader is told to load, and how to tell it otherwise."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..report import Driver, Loader
+from . import tree
+
+SYSTEM_FOLDER = "/etc/OpenCL/vendors"
+LOADER_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
+LONGEST_ENTRY = 4096
+
+
+def describe_loader(path: str, *, bundled: bool) -> Loader:
+    """Builds of one loader differ in what they honour, and its strings are the only record of that."""
+    strings = Path(path).read_bytes() if tree.exists(path) else b""
+    folder = re.search(rb"\0(/[ -~]*OpenCL/vendors)/?\0", strings)
+    return Loader(
+        path=tree.text_of(path),
+        bundled=bundled,
+        variables=tuple(name for name in LOADER_VARIABLES if name.encode() in strings),
+        folder=folder[1].decode() if folder else None,
+    )
+
+
+def registered_drivers(loader: Loader) -> list[Driver]:
+    """Those that the loader reads, in its order, and then those that only another loader would read."""
+    named = [
+        Driver("OCL_ICD_FILENAMES", tree.text_of(entry))
+        for entry in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep)
+        if entry
+    ]
+    read = [*(named if "OCL_ICD_FILENAMES" in loader.variables else []), *_vendors(loader)]
+    others = [*named, *_folder(tree.at(SYSTEM_FOLDER))]
+    libraries = {driver.library for driver in read}
+    return read + [replace(driver, state="unread") for driver in others if driver.library not in libraries]
+
+
+def restricted_environment(drivers: Sequence[Driver], folder: Path) -> dict[str, str]:
+    """Variables under which a loader sees only `drivers`, in the same order. `folder` must be empty."""
+    listed = [driver for driver in drivers if driver.source != "OCL_ICD_FILENAMES"]
+    for number in range(len(listed)):
+        (folder / f"{number}.icd").touch()
+    # Loaders go by the folder's own order, which need not be that of the names.
+    for path, driver in zip(folder.iterdir(), listed, strict=True):
+        path.write_bytes(driver.entry.encode())
+    return {
+        # CUDA's loader needs the final slash.
+        "OCL_ICD_VENDORS": f"{folder}/",
+        "OCL_ICD_FILENAMES": os.pathsep.join(driver.entry for driver in drivers if driver not in listed),
+    }
+
+
+def _vendors(loader: Loader) -> Iterator[Driver]:
+    if loader.folder is None:
+        return
+    is_ocl_icd = "OPENCL_VENDOR_PATH" in loader.variables
+    folder = Path((is_ocl_icd and os.environ.get("OPENCL_VENDOR_PATH")) or loader.folder)
+    chosen = os.environ.get("OCL_ICD_VENDORS") if "OCL_ICD_VENDORS" in loader.variables else None
+    if not chosen or not is_ocl_icd or tree.exists(f"{chosen}/."):
+        yield from _folder(Path(chosen or folder))
+    elif chosen.endswith(".icd"):
+        yield _file(folder / chosen if "/" not in chosen and tree.exists(folder / chosen) else Path(chosen))
+    else:
+        yield Driver("OCL_ICD_VENDORS", tree.text_of(chosen))
+
+
+def _folder(folder: Path) -> list[Driver]:
+    try:
+        return [_file(path) for path in folder.iterdir() if path.suffix == ".icd"]
+    except PermissionError as error:
+        return [Driver(tree.text_of(folder / "*.icd"), "", "unreadable", str(error.strerror))]
+    except OSError:
+        return []
+
+
+def _file(path: Path) -> Driver:
+    source = tree.text_of(path)
+    try:
+        with path.open("rb") as file:
+            driver = Driver(source, tree.text_of(file.read(LONGEST_ENTRY)).removesuffix("\n"))
+    except OSError as error:
+        return Driver(source, "", "unreadable", str(error.strerror))
+    return driver if driver.library else replace(driver, state="empty")

@@ -1,0 +1,57 @@
+"""The host's name, system, confinement and environment."""
+
+import os
+import platform
+import sys
+
+from ..report import Host
+from . import gpus, libraries, tree
+
+VARIABLE_PREFIXES = ("OCL_ICD_", "OPENCL_", "POCL_", "RUSTICL_", "PYOPENCL_CTX", "OCLGRIND_", "CLINFO_PY_")
+VARIABLES = {
+    "CUDA_VISIBLE_DEVICES",
+    "NVIDIA_VISIBLE_DEVICES",
+    "NVIDIA_DRIVER_CAPABILITIES",
+    "GPU_DEVICE_ORDINAL",
+    "ROCR_VISIBLE_DEVICES",
+    "ZE_AFFINITY_MASK",
+    "LD_LIBRARY_PATH",
+}
+JOB_VARIABLES = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID")
+CONTAINER_VARIABLES = ("container", "KUBERNETES_SERVICE_HOST", "APPTAINER_NAME", "SINGULARITY_NAME")
+CONTAINER_FILES = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")
+PACKAGE_MANAGERS = {"debian": "apt-get", "fedora": "dnf", "rhel": "dnf", "arch": "pacman"}
+
+
+def host_name() -> str:
+    return tree.text_of(platform.node())
+
+
+def describe_host() -> Host:
+    fields = tree.read_fields(tree.at("/etc/os-release"), "=")
+    release = {name: value.strip('"') for name, value in fields.items()}
+    families = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
+    in_job = any(name in os.environ for name in JOB_VARIABLES)
+    return Host(
+        name=host_name(),
+        system=f"{platform.system()} {platform.release()} {platform.machine()}, "
+        f"Python {sys.version.split()[0]}",
+        distribution=release.get("PRETTY_NAME", ""),
+        package_manager=next((PACKAGE_MANAGERS[each] for each in families if each in PACKAGE_MANAGERS), None),
+        confinement="job" if in_job else "container" if _in_container() else None,
+        wsl="microsoft" in tree.read(tree.at("/proc/sys/kernel/osrelease")).lower(),
+        superuser=sys.platform != "win32" and os.geteuid() == 0,
+        environment={
+            tree.text_of(name): tree.text_of(value)
+            for name, value in sorted(os.environ.items())
+            if name in VARIABLES or name.startswith(VARIABLE_PREFIXES)
+        },
+        installed_drivers=tuple(libraries.installed_drivers()),
+        gpus=gpus.find_gpus(),
+        nvidia_uvm=gpus.nvidia_uvm(),
+    )
+
+
+def _in_container() -> bool:
+    marked = any(tree.exists(tree.at(path)) for path in CONTAINER_FILES)
+    return marked or any(name in os.environ for name in CONTAINER_VARIABLES)
