@@ -1,0 +1,24 @@
+"""The ways in which a task fails while the worker lives on."""
+
+from ..properties.errors import error_meaning, error_name
+from ..protocol import Failure
+
+OUT_OF_MEMORY_CODES = {-4, -5, -6, -61}
+
+
+class TaskError(Exception):
+    failure: Failure
+
+
+class Refused(TaskError):
+    """An OpenCL call returned an error code."""
+
+    def __init__(self, call: str, code: int, evidence: tuple[str, ...] = ()) -> None:
+        self.code = code
+        text = f"{call} returned {error_name(code)} ({error_meaning(code)})"
+        self.failure = Failure("refused", text, evidence)
+
+
+class WrongData(TaskError):
+    def __init__(self, text: str) -> None:
+        self.failure = Failure("wrong-data", text)

@@ -1,0 +1,63 @@
+"""Asking a platform or a device for its properties."""
+
+from collections.abc import Collection
+from ctypes import c_void_p, sizeof
+from typing import Any
+
+from ..properties.decode import MalformedReply, decode
+from ..properties.derived import SUMMARY
+from ..properties.errors import error_name
+from ..properties.query import Query
+from ..properties.table import DEVICE_QUERIES, PLATFORM_QUERIES
+from ..protocol import AskProperties
+from . import drivers, opencl
+from .channel import answer
+from .failures import Refused
+
+
+class Known(dict[str, Any]):
+    """The properties so far. It notices when a condition reads one that the driver failed to give."""
+
+    def __init__(self, properties: dict[str, Any], failed: Collection[str]) -> None:
+        super().__init__(properties)
+        self.failed = set(failed)
+        self.in_doubt = False
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.in_doubt |= name in self.failed
+        return super().get(name, default)
+
+
+def ask_properties(task: AskProperties) -> None:
+    if task.device is None:
+        queries, call, handle = PLATFORM_QUERIES, "clGetPlatformInfo", drivers.platforms()[task.platform]
+    else:
+        queries, call, handle = DEVICE_QUERIES, "clGetDeviceInfo", drivers.devices(task.platform)[task.device]
+    get = opencl.function(call)
+    known = Known(task.known, task.failed)
+    for query in queries:
+        wanted = task.coverage != "summary" or query.name in SUMMARY
+        if not wanted or query.name in known or query.name in task.failed:
+            continue
+        known.in_doubt = False
+        applies = task.coverage == "all" or query.applies(known)
+        # Where the condition cannot be judged, asking keeps one lost property from taking others with it.
+        if not applies and not known.in_doubt:
+            continue
+        try:
+            reply = opencl.read_info(f"{call}({query.name})", get, handle, query.id, size=_size(query, known))
+            known[query.name] = decode(query, reply)
+        except (Refused, MalformedReply) as error:
+            if applies:
+                known.failed.add(query.name)
+                cause = error_name(error.code) if isinstance(error, Refused) else f"malformed: {error}"
+                answer(query.name, error=cause)
+        else:
+            answer(query.name, known[query.name])
+
+
+def _size(query: Query, known: Known) -> int:
+    """The size of the one reply for which AMD's driver will not tell it."""
+    if query.name != "CL_DEVICE_P2P_DEVICES_AMD":
+        return 0
+    return int(known.get("CL_DEVICE_NUM_P2P_DEVICES_AMD", 0)) * sizeof(c_void_p)

@@ -1,0 +1,1 @@
+"""What each benchmark enqueues, and how its result is verified."""
