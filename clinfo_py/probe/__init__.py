@@ -1,0 +1,1 @@
+"""Starts workers, enforces deadlines, isolates culprits and assembles the Report."""

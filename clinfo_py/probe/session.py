@@ -1,0 +1,173 @@
+"""One look at the machine, from loading the drivers to seeing them exit."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Self
+
+from msgspec.structs import replace
+
+from .. import __version__
+from ..host import libraries
+from ..host.system import describe_host
+from ..protocol import LoadDrivers
+from ..report import FORMAT_VERSION, Device, Finding, Loader, Platform, Report
+from .faults import Fault
+from .loading import Loading
+from .patience import Patience
+from .subjects import Depth, DeviceSubject, PlatformSubject
+from .supervisor import Line, Site, Supervisor
+
+POCL = "Portable Computing Language"
+# What a driver does on a machine that lacks its hardware.
+IDLE_STATES = {"loaded", "unread", "no-platform"}
+
+
+class Probe:
+    def __init__(
+        self,
+        command: str,
+        depth: Depth,
+        patience: Patience,
+        notify: Callable[[str], None] | None,
+        *,
+        runs_kernels: bool = False,
+    ) -> None:
+        self.command, self.depth = command, depth
+        self.supervisor = Supervisor(patience, notify or (lambda text: None), preload=runs_kernels)
+        self._host = describe_host()
+        self._loading = Loading(self.supervisor, self._host, {})
+        self._platforms: list[PlatformSubject] = []
+        self._findings: list[Finding] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.supervisor.close()
+
+    def discover(self) -> Report:
+        """Every platform and device, with enough properties to select by. No context is made."""
+        self._loading.load_registered()
+        self._platforms = self._survey(self._loading.sites)
+        self._work_around_pocl_cache()
+        is_broken = self.report().errors or any(
+            each.state not in IDLE_STATES for each in self._loading.drivers
+        )
+        if not self._subjects() and not is_broken:
+            library = libraries.embedded_runtime()
+            if library and (site := self._loading.load_embedded(library)):
+                self._platforms += self._survey([site], first=len(self._platforms), embedded=True)
+        for number, subject in enumerate(self._subjects()):
+            subject.update(number=number)
+        return self.report()
+
+    def subjects(self, devices: Sequence[Device]) -> list[DeviceSubject]:
+        ids = {device.id for device in devices}
+        return [subject for subject in self._subjects() if subject.id in ids]
+
+    def examine(
+        self,
+        subjects: Sequence[DeviceSubject],
+        *steps: Callable[[DeviceSubject], None],
+        keep_first: bool = False,
+    ) -> None:
+        """Take each device through the steps, side by side. Keeping a context saves making it again."""
+
+        def examine(subject: DeviceSubject) -> None:
+            if self.depth != "summary":
+                subject.learn(self.depth)
+            for step in steps:
+                step(subject)
+            if not keep_first or subject is not subjects[0]:
+                subject.release()
+
+        self.supervisor.side_by_side(examine, subjects)
+
+    def platforms_under(self, loader: str) -> tuple[Loader, list[Platform]] | None:
+        """What a program sees that uses another loader: "bundled" for pyopencl's, or a path."""
+        site = Site(self.supervisor, self._loading.environment, loader=loader)
+        try:
+            loaded = Line(site, f"the loader {loader}").call(LoadDrivers([]))
+        except Fault:
+            return None
+        site.libraries = loaded.libraries
+        platforms = [platform.record() for platform in self._survey([site], depth="summary")]
+        site.abandon()
+        return replace(loaded.loader, platforms=tuple(platform.name for platform in platforms)), platforms
+
+    def compare_loaders(self) -> None:
+        """Ask each installed loader for its platforms, unless a driver would only kill that one too."""
+        own = self._loading.loader
+        if (
+            own
+            and all(driver.state != "broken" for driver in self._loading.drivers)
+            and not self._loading.findings
+        ):
+            others = libraries.other_loaders(own.path) + ([] if own.bundled else ["bundled"])
+            seen = self.supervisor.side_by_side(self.platforms_under, others)
+            self._host = replace(self._host, other_loaders=tuple(each[0] for each in seen if each))
+
+    def finish(self) -> Report:
+        self._loading.leave()
+        return self.report()
+
+    def report(self) -> Report:
+        platforms = tuple(platform.record() for platform in self._platforms)
+        names = tuple(platform.name for platform in platforms if not platform.embedded)
+        loader, drivers = self._loading.loader, self._loading.drivers
+        subjects = (*self._platforms, *self._subjects())
+        return Report(
+            format_version=FORMAT_VERSION,
+            tool=f"clinfo-py {__version__}",
+            command=self.command,
+            created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            coverage=self.depth,
+            host=replace(self._host, loader=loader and replace(loader, platforms=names), drivers=drivers),
+            platforms=platforms,
+        ).with_findings(
+            (
+                *self._loading.findings,
+                *self._findings,
+                *(each for subject in subjects for each in subject.findings),
+            )
+        )
+
+    def _subjects(self) -> list[DeviceSubject]:
+        return [device for platform in self._platforms for device in platform.devices]
+
+    def _survey(
+        self, sites: Sequence[Site], *, first: int = 0, embedded: bool = False, depth: Depth | None = None
+    ) -> list[PlatformSubject]:
+        places = [(site, index) for site in sites for index in range(len(site.libraries))]
+        platforms = [
+            PlatformSubject(site, number, index, embedded=embedded)
+            for number, (site, index) in enumerate(places, first)
+        ]
+        self.supervisor.side_by_side(lambda platform: platform.discover(depth or self.depth), platforms)
+        devices = [device for platform in platforms for device in platform.devices]
+        self.supervisor.side_by_side(lambda device: device.learn("summary"), devices)
+        return platforms
+
+    def _pocl_platforms(self) -> list[PlatformSubject]:
+        return [each for each in self._platforms if each.properties.get("CL_PLATFORM_NAME") == POCL]
+
+    def _work_around_pocl_cache(self) -> None:
+        if not self._pocl_platforms() or not (cache := libraries.unwritable_pocl_cache()):
+            return
+        for site in self._loading.sites:
+            site.abandon()
+        self._loading = Loading(
+            self.supervisor, self._host, {"POCL_CACHE_DIR": str(self.supervisor.temporary_folder())}
+        )
+        self._loading.load_registered()
+        self._platforms = self._survey(self._loading.sites)
+        message = (
+            f"PoCL cannot write its cache, {cache}, so an application gets no working device from it. "
+            "clinfo-py lent it a temporary folder."
+        )
+        advice, command = "Give PoCL a writable folder.", 'export POCL_CACHE_DIR="$(mktemp -d)"'
+        self._findings = [
+            Finding("cache-workaround", "warning", device.id, message, advice, command)
+            for platform in self._pocl_platforms()
+            for device in platform.devices
+        ]

@@ -1,0 +1,98 @@
+"""How much memory a test may take."""
+
+from collections.abc import Sequence
+
+from ..catalogue import BENCHMARKS
+from ..errors import UsageError
+from ..host.resources import free_memory
+from ..report import Device
+from ..units import GIB, KIB, MIB, format_size, power_of_two_below
+
+SMALLEST = 4 * KIB
+# The kernels index 16-byte vectors with 32 bits.
+LARGEST = 63 * GIB
+# One vector of the widest kernel.
+GRANULE = 64
+# The least that the specification allows, for a driver that does not say.
+ASSUMED_MEMORY = 128 * MIB
+
+
+def free_on(device: Device) -> int:
+    health = device.health
+    bounds = [device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") or ASSUMED_MEMORY]
+    if not device.is_discrete:
+        bounds.append(_free_on_host())
+    elif health.memory_total is not None and health.memory_used is not None:
+        bounds.append(health.memory_total - health.memory_used)
+    match device.properties.get("CL_DEVICE_GLOBAL_FREE_MEMORY_AMD"):
+        case [int(kibibytes), *_] if kibibytes > 0:
+            bounds.append(kibibytes * KIB)
+    return min(bounds)
+
+
+def default_size(device: Device, test: str) -> int:
+    """Large enough to defeat caches. All buffers together fit in a quarter of what is free."""
+    if device.is_discrete:
+        wanted, share = 4 * GIB, free_on(device) // 8
+    else:
+        cache = device.integer("CL_DEVICE_GLOBAL_MEM_CACHE_SIZE")
+        per_unit = 16 * MIB * device.integer("CL_DEVICE_MAX_COMPUTE_UNITS")
+        wanted, share = min(max(256 * MIB, 8 * cache, per_unit), GIB), free_on(device) // 16
+    size = min(wanted, share, _largest_buffer(device))
+    if BENCHMARKS[test].group == "transfer":
+        # Pinning is slow, and a link is saturated long before this.
+        size = min(size, 32 * MIB, _free_on_host() // 16) if device.is_discrete else size // 2
+    return max(power_of_two_below(size), SMALLEST)
+
+
+def fitting_size(device: Device, size: int) -> int | None:
+    """A size from a saved report, unless it no longer fits."""
+    fits = SMALLEST <= size <= min(_largest_buffer(device), free_on(device) // 4, LARGEST)
+    return size // GRANULE * GRANULE if fits else None
+
+
+def checked_size(size: int, devices: Sequence[Device], tests: Sequence[str]) -> int:
+    rows = [BENCHMARKS[test] for test in tests]
+    on_device = max(row.buffers for row in rows)
+    on_host = max((row.buffers + 1 for row in rows if row.group == "transfer"), default=0)
+
+    def largest(device: Device) -> int:
+        copies = on_device if device.is_discrete else on_device + on_host
+        return min(
+            _largest_buffer(device),
+            free_on(device) // max(copies, 1),
+            _free_on_host() // on_host if on_host else LARGEST,
+        )
+
+    return _within("--size", size, LARGEST, {device.id: min(largest(device), LARGEST) for device in devices})
+
+
+def memory_test_size(device: Device, fraction: float | None) -> int:
+    health = device.health
+    is_idle = health.memory_used is not None and not health.in_use
+    if fraction is None:
+        fraction = 0.9 if device.is_discrete and is_idle and health.display is False else 0.25
+    return max(int(free_on(device) * fraction) // SMALLEST * SMALLEST, SMALLEST)
+
+
+def checked_memory_test_size(size: int, devices: Sequence[Device]) -> int:
+    return _within("--memory", size, 1 << 50, {device.id: free_on(device) for device in devices})
+
+
+def _within(option: str, size: int, largest: int, by_device: dict[str, int]) -> int:
+    tightest = min(by_device, key=by_device.__getitem__, default=None)
+    largest = largest if tightest is None else by_device[tightest]
+    if not SMALLEST <= size <= largest:
+        where = f" on device {tightest}" if tightest else ""
+        valid = f"{format_size(SMALLEST)} to {format_size(largest)}"
+        raise UsageError(f"{option} {format_size(size)} is out of range: {valid}{where}.")
+    return size // GRANULE * GRANULE
+
+
+def _largest_buffer(device: Device) -> int:
+    return device.integer("CL_DEVICE_MAX_MEM_ALLOC_SIZE") or ASSUMED_MEMORY
+
+
+def _free_on_host() -> int:
+    free = free_memory()
+    return 1 << 62 if free is None else free
