@@ -1,0 +1,1 @@
+"""Reports in, findings out. Nothing here does any input or output."""

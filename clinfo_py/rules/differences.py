@@ -1,0 +1,104 @@
+"""What changed between two reports."""
+
+from collections.abc import Iterator, Sequence
+
+from ..properties.clinfo_values import SHORTENED_BY_RESAVING
+from ..properties.table import VOLATILE
+from ..report import Device, Platform, Report, Value
+from ..report.comparison import Change
+from ..report.identity import pair_devices
+from .selection import name_matches
+
+# Whether a card is busy depends on the moment, and an unchecked one says nothing.
+VERDICTS = {"ok": "ok", "busy": "ok", "failed": "failed"}
+
+
+def differences(old: Report, new: Report, tolerance: float, ignored: Sequence[str]) -> tuple[Change, ...]:
+    comparer = _Comparer(old, new, tolerance)
+    changes = (*comparer.platforms(), *comparer.devices())
+    return tuple(
+        change
+        for change in changes
+        if not any(name_matches(each, change.name or change.kind) for each in ignored)
+    )
+
+
+class _Comparer:
+    def __init__(self, old: Report, new: Report, tolerance: float) -> None:
+        self.old, self.new, self.tolerance = old, new, tolerance
+        # Otherwise a property on one side only was simply not asked for on the other.
+        self.asked_alike = old.coverage == new.coverage != "filtered" and old.tool == new.tool
+        self.has_import = "clinfo" in {old.coverage, new.coverage}
+
+    def platforms(self) -> Iterator[Change]:
+        unpaired = list(self.new.platforms)
+        # Namesakes pair with their equals first, so that their order does not matter.
+        for old in sorted(
+            self.old.platforms, key=lambda old: all(old.properties != new.properties for new in unpaired)
+        ):
+            namesakes = [new for new in unpaired if new.name == old.name]
+            if new := max(namesakes, key=lambda new: new.properties == old.properties, default=None):
+                unpaired.remove(new)
+                yield from self._properties(old, new)
+            else:
+                yield Change("removed", old.id, old.name)
+        yield from (Change("added", new.id, new.name) for new in unpaired)
+
+    def devices(self) -> Iterator[Change]:
+        for old, new in pair_devices(self.old.devices, self.new.devices):
+            if old and new:
+                yield from self._statuses(old, new)
+                yield from self._properties(old, new)
+                yield from self._measurements(old, new)
+            elif only := old or new:
+                yield Change(
+                    "removed" if old else "added", only.id, only.name, new=only.pci_address or only.uuid
+                )
+
+    def _statuses(self, old: Device, new: Device) -> Iterator[Change]:
+        if {VERDICTS.get(old.status), VERDICTS.get(new.status)} == {"ok", "failed"}:
+            yield Change("status", new.id, new.name, "status", old.status, new.status)
+        for name, trial in new.trials.items():
+            if name in old.trials and {old.trials[name].outcome, trial.outcome} == {"passed", "failed"}:
+                yield Change("status", new.id, new.name, name, old.trials[name].outcome, trial.outcome)
+
+    def _properties(self, old: Device | Platform, new: Device | Platform) -> Iterator[Change]:
+        for name in old.properties | new.properties:
+            before, after = old.properties.get(name), new.properties.get(name)
+            was_asked = all(name in side.properties or name in side.property_errors for side in (old, new))
+            if before == after or name in VOLATILE or not (was_asked or self.asked_alike):
+                continue
+            if (
+                name == "CL_DEVICE_NODE_MASK_KHR"
+                and new.properties.get("CL_DEVICE_LUID_VALID_KHR") is not True
+            ):
+                continue
+            if _is_set(before) and _is_set(after):
+                yield from self._items(new, name, _names(before), _names(after))
+            else:
+                yield Change("property", new.id, new.name, name, before, after)
+
+    def _items(self, owner: Device | Platform, name: str, old: list[str], new: list[str]) -> Iterator[Change]:
+        gained, lost = tuple(sorted(set(new) - set(old))), tuple(sorted(set(old) - set(new)))
+        may_be_shortened = self.has_import and name in SHORTENED_BY_RESAVING
+        if (gained and lost) if may_be_shortened else (gained or lost):
+            yield Change("property", owner.id, owner.name, name, gained=gained, lost=lost)
+
+    def _measurements(self, old: Device, new: Device) -> Iterator[Change]:
+        for test, after in new.measurements.items():
+            if not (before := old.measurements.get(test)):
+                continue
+            gain = after.gain_over(before.figure) if before.figure else None
+            if abs(gain) > self.tolerance if gain is not None else before.figure != after.figure:
+                yield Change(
+                    "measurement", new.id, new.name, test, before.figure, after.figure, unit=after.unit
+                )
+
+
+def _is_set(value: Value | None) -> bool:
+    """Names have no order, unlike the numbers of an array."""
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _names(value: Value | None) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list) else []

@@ -1,0 +1,148 @@
+"""The language of --require: a name, and perhaps a comparison."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..catalogue import BENCHMARKS
+from ..errors import UsageError, suggestion
+from ..properties import query
+from ..properties.derived import FEATURES
+from ..properties.records import opencl_version_text
+from ..properties.table import QUERIES_BY_NAME
+from ..report import Device, Health, Properties
+from . import comparisons
+from .comparisons import Kind
+
+LONGEST = 500
+ALIASES = {
+    "memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
+    "local_memory": "CL_DEVICE_LOCAL_MEM_SIZE",
+    "compute_units": "CL_DEVICE_MAX_COMPUTE_UNITS",
+    "clock": "CL_DEVICE_MAX_CLOCK_FREQUENCY",
+    "driver": "CL_DRIVER_VERSION",
+    "platform": "CL_PLATFORM_NAME",
+}
+HEALTH_KINDS = {
+    **dict.fromkeys(Health.__struct_fields__, comparisons.number("")),
+    **dict.fromkeys(("memory_used", "memory_total"), comparisons.size(1, is_large=True)),
+    **dict.fromkeys(("power", "power_limit"), comparisons.number("W")),
+    **dict.fromkeys(("pcie_under_load", "exclusive", "display"), comparisons.TRUTH),
+    "temperature": comparisons.number("degC"),
+    "utilization": comparisons.number("%"),
+    "memory_clock": comparisons.number("MHz"),
+    "memory_bus_width": comparisons.number("bit"),
+    "throttling": comparisons.ITEMS,
+}
+LARGE_SIZES = {
+    "CL_DEVICE_GLOBAL_MEM_SIZE",
+    "CL_DEVICE_MAX_MEM_ALLOC_SIZE",
+    "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD",
+}
+NUMERIC_KINDS = (query.UINT, query.ULONG, query.SIZE, query.INTS, query.SIZES, query.POINTERS)
+
+
+class Fact(NamedTuple):
+    """Something that a requirement can name. `read` takes a device and its platform's properties."""
+
+    read: Callable[[Device, Properties], object]
+    kind: Kind
+    test: str | None = None
+
+
+class Requirement(NamedTuple):
+    text: str
+    fact: Fact
+    holds: Callable[[object], bool]
+
+    def shortfall(self, device: Device, platform: Properties) -> str | None:
+        """What was found instead, or None if the device meets it. What is unknown meets nothing."""
+        value = self.fact.read(device, platform)
+        if value is None:
+            measurement = device.measurements.get(self.fact.test or "")
+            return (
+                f"no figure ({measurement.reason})" if measurement and measurement.reason else "no such value"
+            )
+        return None if self.holds(value) else self.fact.kind.show(value)
+
+
+def parse_requirement(text: str) -> Requirement:
+    if len(text) > LONGEST:
+        raise UsageError(f"--require takes at most {LONGEST} characters.")
+    spelt = text.replace("\N{GREATER-THAN OR EQUAL TO}", ">=").replace("\N{LESS-THAN OR EQUAL TO}", "<=")
+    found = re.fullmatch(
+        r"([\w-]+)\s*(?:(>=|<=|==|!=|=|>|<)\s*([^\s<>=].*))?", spelt.strip(), re.ASCII | re.DOTALL
+    )
+    if not found:
+        raise UsageError(
+            f"--require {text!r} is neither a name (fp64) nor a comparison (memory>=8GiB) "
+            "with >=, <=, >, <, = or !=."
+        )
+    name, operator, wanted = found[1].lower().replace("-", "_"), found[2], (found[3] or "").strip("'\"")
+    try:
+        fact = _fact(name, is_quantity=bool(operator) and wanted.lower() not in comparisons.TRUTHS)
+        if not operator and fact.kind.compare is not comparisons.TRUTH.compare:
+            raise UsageError(
+                f"{name} needs a comparison, as in '{name}{fact.kind.example}'. Quote it for the shell."
+            )
+        holds = fact.kind.compare((operator or "=").replace("==", "="), wanted if operator else "true")
+    except UsageError as error:
+        raise UsageError(f"--require {text!r}: {error}") from None
+    return Requirement(text.strip(), fact, holds)
+
+
+def _fact(name: str, *, is_quantity: bool) -> Fact:
+    test = name.replace("_", "-")
+    # fp64 and fp16 name both a feature and a benchmark.
+    if test in BENCHMARKS and (is_quantity or name not in FEATURES):
+        kind = comparisons.figure(BENCHMARKS[test].unit)
+        return Fact(lambda device, _: (each := device.measurements.get(test)) and each.figure, kind, test)
+    if name in FEATURES:
+        return Fact(lambda device, platform: FEATURES[name](device.properties), comparisons.TRUTH)
+    if name in HEALTH_KINDS:
+        return Fact(lambda device, _: getattr(device.health, name), HEALTH_KINDS[name])
+    if name in DERIVED:
+        return DERIVED[name]
+    spellings = (ALIASES.get(name, ""), name.upper(), f"CL_DEVICE_{name.upper()}", f"CL_{name.upper()}")
+    if known := next((QUERIES_BY_NAME[each] for each in spellings if each in QUERIES_BY_NAME), None):
+        return Fact(lambda device, platform: (platform | device.properties).get(known.name), _kind_of(known))
+    if re.match(r"cl(es)?_(?!device|platform|driver)[a-z0-9]+_\w", name):
+        return Fact(lambda device, platform: _has_extension(name, device, platform), comparisons.TRUTH)
+    hint = suggestion(_short(name), NAMES)
+    raise UsageError(f"{name} is no feature, extension, property, test or health value.{hint}")
+
+
+def _short(name: str) -> str:
+    return name.lower().removeprefix("cl_").removeprefix("device_")
+
+
+def _has_extension(name: str, device: Device, platform: Properties) -> bool | None:
+    if "CL_DEVICE_EXTENSIONS" not in device.properties:
+        return None
+    return name in {each.lower() for each in query.strings(device.properties, "CL_DEVICE_EXTENSIONS")}
+
+
+def _kind_of(known: query.Query) -> Kind:
+    if known.kind is query.BOOL:
+        return comparisons.TRUTH
+    if known.unit in {"B", "KiB"}:
+        return comparisons.size(1024 if known.unit == "KiB" else 1, is_large=known.name in LARGE_SIZES)
+    if known.kind in NUMERIC_KINDS:
+        return comparisons.number(known.unit)
+    if known.kind is query.VERSION or (known.kind is query.TEXT and known.name.endswith("_VERSION")):
+        return comparisons.VERSION
+    return comparisons.TEXT if known.kind is query.TEXT else comparisons.ITEMS
+
+
+DERIVED = {
+    "version": Fact(lambda device, _: opencl_version_text(device) or None, comparisons.VERSION),
+    "vendor": Fact(
+        lambda device, _: (
+            [each for each in (device.vendor_family, device.text("CL_DEVICE_VENDOR")) if each] or None
+        ),
+        comparisons.ITEMS,
+    ),
+    "uuid": Fact(lambda device, _: device.uuid, comparisons.ITEMS),
+    "pci_address": Fact(lambda device, _: device.pci_address, comparisons.ITEMS),
+}
+NAMES = sorted({*ALIASES, *DERIVED, *FEATURES, *HEALTH_KINDS, *BENCHMARKS, *map(_short, QUERIES_BY_NAME)})
