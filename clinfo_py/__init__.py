@@ -1,1 +1,43 @@
+"""List, validate, benchmark and diagnose OpenCL devices, even when a driver is broken."""
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Device",
+    "Finding",
+    "Measurement",
+    "Platform",
+    "Report",
+    "UsageError",
+    "benchmark",
+    "check",
+    "diff",
+    "doctor",
+    "fleet",
+    "inspect",
+    "load",
+    "pick",
+    "redact",
+    "select",
+    "to_json",
+]
+
+# Every worker and every start of the command imports this module, so it imports nothing until asked.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .api.gating import check, pick
+    from .api.probing import benchmark, doctor, inspect
+    from .api.reports import diff, fleet, redact, select
+    from .errors import UsageError
+    from .report import Device, Finding, Measurement, Platform, Report
+    from .saved import load, to_json
+else:
+    _HOMES = ("errors", "report", "saved", "api.reports", "api.probing", "api.gating")
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))

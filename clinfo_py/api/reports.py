@@ -1,0 +1,100 @@
+"""Working on reports. Nothing here loads a driver, unless `diff` is given only one."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..defaults import TIMEOUT, TOLERANCE
+from ..errors import UsageError
+from ..report import Report
+from ..report.comparison import Difference, Fleet
+from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
+from ..units import parse_percent
+from .arguments import Progress, Seconds, Source, Words, listed, opened
+
+
+def select(source: Source, devices: Words = (), types: Words = (), *, properties: Words = ()) -> Report:
+    """The part of a report that a selection names, under the same numbers."""
+    selection, report, patterns = parse_selection(devices, types), opened(source), listed(properties)
+    if not report.devices:
+        check_property_patterns(patterns)
+    return keep_properties(narrow(report, selection, selection.choose(report)), patterns)
+
+
+def redact(report: Report) -> Report:
+    """The report without host name, user name, home path and UUIDs."""
+    import getpass
+
+    from ..rules import redaction
+
+    try:
+        user = getpass.getuser()
+    except (KeyError, OSError):
+        user = ""
+    return redaction.redact(report, user, os.path.expanduser("~").rstrip("/"))  # noqa: PTH111
+
+
+def diff(
+    old: Source,
+    new: Source | None = None,
+    *,
+    tolerance: float | str = TOLERANCE,
+    ignore: Words = (),
+    timeout: Seconds = TIMEOUT,
+    progress: Progress = None,
+) -> Difference:
+    """What changed between two reports, or between one and this machine."""
+    from ..rules.differences import differences
+
+    fraction, patterns = parse_percent(tolerance, "--tolerance"), [each.strip() for each in listed(ignore)]
+    if not all(patterns):
+        raise UsageError("--ignore '' would hide every difference.")
+    if old == new == "-":
+        raise UsageError("Only one of the two reports can come from standard input.")
+    before = opened(old)
+    if new is not None:
+        return Difference(differences(before, opened(new), fraction, patterns))
+    from .probing import probe_like
+
+    now = probe_like(before, timeout, progress)
+    return Difference(differences(before, now, fraction, patterns), now.errors)
+
+
+def fleet(sources: Source | Iterable[Source], *, tolerance: float | str = TOLERANCE) -> Fleet:
+    """Group the nodes of many reports, files or folders of .json files, and name the odd ones."""
+    from ..rules.fleet import Survey
+
+    fraction, survey = parse_percent(tolerance, "--tolerance"), Survey()
+    for source in _each_once([sources] if isinstance(sources, Source) else sources):
+        label = "report" if isinstance(source, Report) else source.stem
+        try:
+            survey.add(label, opened("-" if source == Path("-") else source))
+        except UsageError as error:
+            survey.add_broken(label, str(error))
+    return survey.conclude(fraction)
+
+
+def _each_once(sources: Iterable[Source]) -> Iterator[Report | Path]:
+    seen: set[Path] = set()
+    for source in sources:
+        if isinstance(source, Report):
+            yield source
+            continue
+        path = Path(source)
+        if source != "-" and not os.path.lexists(path):
+            raise UsageError(f"{path}: No such file or directory.")
+        files = _reports_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112
+        for file in files:
+            if (absolute := file.absolute()) not in seen:
+                seen.add(absolute)
+                yield file
+
+
+def _reports_in(folder: Path) -> list[Path]:
+    # Hidden files are editors' and copiers' leftovers, such as macOS's ._ files.
+    names = (
+        (parent, name) for parent, _, names in os.walk(folder) for name in names if not name.startswith(".")
+    )
+    if files := sorted(os.path.join(*each) for each in names if each[1].lower().endswith(".json")):  # noqa: PTH118
+        return [Path(file) for file in files]
+    raise UsageError(f"{folder}: it holds no .json file that can be read.")

@@ -1,0 +1,88 @@
+from typing import Annotated
+
+from typer import Option
+
+from ...catalogue import BENCHMARKS, DEFAULT_TESTS, GROUPS
+from ...defaults import TIMEOUT
+from ...errors import UsageError
+from .. import options
+
+EXAMPLES = """clinfo-py bench --device 0:1
+clinfo-py bench --test compute,latency --time 1
+clinfo-py bench --sweep --test read,h2d --plot sweep.svg
+clinfo-py bench --output baseline.json"""
+
+
+def command(
+    devices: options.Devices = None,
+    types: options.Types = None,
+    tests: Annotated[
+        list[str] | None,
+        Option(
+            "--test",
+            metavar="NAME",
+            help=f"Tests ({', '.join(BENCHMARKS)}) or groups ({', '.join(GROUPS)}). "
+            f"The default is {', '.join(DEFAULT_TESTS)}.",
+            autocompletion=options.completing("catalogue", "TEST_NAMES"),
+        ),
+    ] = None,
+    size: Annotated[
+        str | None,
+        Option(
+            "--size", metavar="SIZE", help="Buffer size, such as 512M or 2GB. By default it suits the device."
+        ),
+    ] = None,
+    time: Annotated[
+        str | None,
+        Option(
+            "--time", metavar="SECONDS", help="Time for each test. By default, until the median is stable."
+        ),
+    ] = None,
+    sweep: Annotated[
+        bool, Option("--sweep", help="Measure every size from 4 KiB up, and draw the curve.")
+    ] = False,
+    plot: Annotated[
+        str | None,
+        Option("--plot", metavar="FILE", help="Save a sweep as .svg or .png. Needs the plot extra."),
+    ] = None,
+    csv: Annotated[str | None, Option("--csv", metavar="FILE", help="Save the figures as CSV.")] = None,
+    json: options.Json = False,
+    plain: options.Plain = False,
+    table: options.Table = False,
+    file: options.File = None,
+    redact: options.Redact = False,
+    timeout: options.Timeout = str(TIMEOUT),
+) -> int:
+    """Measure bandwidth and more, and verify every figure."""
+    from ...api.arguments import need_extra
+    from ...api.probing import benchmark
+    from ...render import figures
+    from ..output import Output
+
+    picture_kind = (plot or "").rpartition(".")[2].lower()
+    if plot is not None:
+        if picture_kind not in {"svg", "png"}:
+            raise UsageError(f"--plot {plot!r} must end in .svg or .png.")
+        need_extra("matplotlib", "plot", "--plot")
+    with Output(json, plain, table, file, redact) as output:
+        plot_file, csv_file = output.extra_file("--plot", plot), output.extra_file("--csv", csv)
+        report = benchmark(
+            devices or (),
+            types or (),
+            tests=tests or (),
+            size=size,
+            time=time,
+            sweep=sweep or plot is not None,
+            timeout=timeout,
+            progress=output.progress,
+        )
+    status = output.show_report(report, figures.view)
+    if csv_file:
+        from ...render.spreadsheet import spreadsheet
+
+        csv_file.write(spreadsheet(output.prepared(report)).encode())
+    if plot_file:
+        from ...render.plot import plot as draw
+
+        plot_file.write(draw(output.prepared(report), picture_kind))
+    return status

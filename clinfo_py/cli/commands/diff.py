@@ -1,0 +1,49 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ...defaults import TIMEOUT, TOLERANCE
+from .. import options
+
+EXAMPLES = """clinfo-py diff before.json
+clinfo-py diff before.json after.json --ignore driver-version
+clinfo --json | clinfo-py diff -"""
+
+
+def command(
+    old: Annotated[str, Argument(metavar="OLD", help="A saved report or clinfo's JSON. - is stdin.")],
+    new: Annotated[
+        str | None, Argument(metavar="[NEW]", help="Another. By default, this machine now.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(
+            "--ignore", metavar="PATTERN", help="Drop properties and tests whose name matches. Repeatable."
+        ),
+    ] = None,
+    tolerance: options.Tolerance = TOLERANCE,
+    json: options.Json = False,
+    plain: options.Plain = False,
+    table: options.Table = False,
+    file: options.File = None,
+    timeout: options.Timeout = str(TIMEOUT),
+) -> int:
+    """Show what changed between two reports, or since one."""
+    from ...api.reports import diff
+    from ...render.common import finding_blocks
+    from ...render.comparison import difference_view
+    from ..files import expand
+    from ..output import Output
+
+    with Output(json, plain, table, file, reads=[old, new]) as output:
+        difference = diff(
+            expand(old),
+            new,
+            tolerance=tolerance,
+            ignore=ignore or (),
+            timeout=timeout,
+            progress=output.progress,
+        )
+    output.show(difference, difference_view)
+    output.tell(block for finding in difference.findings for block in finding_blocks(finding))
+    return difference.exit_status

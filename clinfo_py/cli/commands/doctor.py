@@ -1,0 +1,48 @@
+from typing import Annotated
+
+from typer import Option
+
+from ...defaults import TIMEOUT
+from ...errors import UsageError
+from .. import options
+
+EXAMPLES = """clinfo-py doctor
+clinfo-py doctor --report opencl.md"""
+
+
+def command(
+    devices: options.Devices = None,
+    types: options.Types = None,
+    bug_report: Annotated[
+        str | None,
+        Option(
+            "--report",
+            metavar="[FILE]",
+            help="Write redacted Markdown for a bug tracker: to FILE as well, or else as the only output.",
+        ),
+    ] = None,
+    json: options.Json = False,
+    plain: options.Plain = False,
+    table: options.Table = False,
+    file: options.File = None,
+    redact: options.Redact = False,
+    timeout: options.Timeout = str(TIMEOUT),
+) -> int:
+    """Explain why a device is missing or broken, and what to type. It changes nothing."""
+    from ...api.probing import doctor
+    from ...api.reports import redact as redacted
+    from ...render import diagnosis, markdown
+    from ..output import Output
+
+    is_only_output = bug_report in {"", "-"}
+    with Output(json, plain, table, file, redact) as output:
+        if is_only_output and output.format == "json":
+            raise UsageError("--report is Markdown. To get JSON too, give it a file: --report opencl.md")
+        report_file = output.extra_file("--report", None if is_only_output else bug_report)
+        report = doctor(devices or (), types or (), timeout=timeout, progress=output.progress)
+    if is_only_output:
+        output.write(markdown.bug_report(redacted(report)))
+        return report.exit_status
+    if report_file:
+        report_file.write(markdown.bug_report(redacted(report)).encode())
+    return output.show_report(report, diagnosis.view, tells_findings=True)

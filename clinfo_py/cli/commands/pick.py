@@ -1,0 +1,60 @@
+from typing import Annotated
+
+from typer import Option
+
+from ...defaults import TIMEOUT
+from .. import options
+
+EXAMPLES = """clinfo-py pick --type gpu --require fp64
+clinfo-py pick --by memory
+export "$(clinfo-py pick --env)\""""
+
+
+def command(
+    devices: options.Devices = None,
+    types: options.Types = None,
+    require: options.Require = None,
+    by: Annotated[
+        str,
+        Option(
+            "--by",
+            metavar="CRITERION",
+            help="flops (estimated), memory, or bandwidth (measured).",
+            autocompletion=options.completing("rules.ranking", "SCORES"),
+        ),
+    ] = "flops",
+    env: Annotated[
+        bool, Option("--env", help="Print a PYOPENCL_CTX assignment, in pyopencl's numbering.")
+    ] = False,
+    source: options.Source = None,
+    json: options.Json = False,
+    plain: options.Plain = False,
+    table: options.Table = False,
+    file: options.File = None,
+    redact: options.Redact = False,
+    timeout: options.Timeout = str(TIMEOUT),
+) -> int:
+    """Print the P:D of the best working device."""
+    from ...api.gating import pick
+    from ...render.blocks import line
+    from ..output import Output
+
+    # One word needs no table, even on a terminal.
+    is_json = json or (file or "").lower().endswith(".json")
+    with Output(json, plain or not (is_json or table), table, file, redact, reads=[source]) as output:
+        report = pick(
+            devices or (),
+            types or (),
+            require=require or (),
+            by=by,
+            for_pyopencl=env,
+            source=source,
+            timeout=timeout,
+            progress=output.progress,
+        )
+    words = [
+        f"PYOPENCL_CTX={device.pyopencl_id}" if env else device.id
+        for device in report.devices
+        if device.pyopencl_id or not env
+    ]
+    return output.show_report(report, lambda report, canvas: map(line, words))

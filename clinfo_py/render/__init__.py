@@ -1,0 +1,1 @@
+"""Reports in, text out. Nothing here does any input or output."""

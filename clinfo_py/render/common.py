@@ -1,0 +1,91 @@
+"""Wording that several views share."""
+
+from collections.abc import Iterator
+
+from ..properties.table import QUERIES_BY_NAME
+from ..report import Device, Finding, Loader, Platform, Report, Value
+from ..units import format_size
+from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Line, Span, line
+
+SEVERITY_STYLES = {"error": BAD, "warning": CAUTION, "info": "dim"}
+STATUS_STYLES = {"ok": GOOD, "failed": BAD, "busy": CAUTION, "unchecked": "dim"}
+ABSENCES = {"no-device", "no-match"}
+
+
+def embedded_mark(owner: Device | Platform) -> str:
+    return " [embedded]" if owner.embedded else ""
+
+
+def device_name(device: Device) -> str:
+    return f"{device.name}{embedded_mark(device)}"
+
+
+def device_heading(device: Device) -> Line:
+    return line(Span(f"{device.id} {device_name(device)}", "bold"))
+
+
+def platform_heading(platform: Platform) -> Line:
+    return line(Span(f"Platform {platform.index}: {platform.name}{embedded_mark(platform)}", "bold"))
+
+
+def loader_text(loader: Loader) -> str:
+    identity = " ".join(
+        filter(None, [loader.name, loader.version, "from pyopencl" if loader.bundled else ""])
+    )
+    return f"{loader.path} ({identity})" if loader.path and identity else loader.path or identity
+
+
+def raw_value(value: Value) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name}={raw_value(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        items = [raw_value(item) for item in value]
+        return ("; " if any(" " in item for item in items) else " ").join(items)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def human_value(name: str, value: Value) -> str:
+    unit = QUERIES_BY_NAME[name].unit if name in QUERIES_BY_NAME else ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list) and (unit or not value):
+        return ", ".join(human_value(name, item) for item in value) or "none"
+    if not isinstance(value, int) or not unit:
+        return raw_value(value)
+    if unit in {"B", "KiB"}:
+        return format_size(value * (1024 if unit == "KiB" else 1))
+    return hex(value) if unit == "hex" else f"{value} {unit.replace('degC', 'C')}"
+
+
+def finding_blocks(finding: Finding, *, with_advice: bool = True) -> Iterator[Block]:
+    label = Span(finding.severity, SEVERITY_STYLES[finding.severity])
+    subject = "" if finding.code in ABSENCES else f"{finding.subject}: "
+    yield line(label, f": {subject}{finding.message} ", Span(f"({finding.code})", "dim"))
+    yield from evidence_blocks(finding)
+    if with_advice and finding.advice:
+        yield line(finding.advice, indent=2)
+    if with_advice and finding.command:
+        yield Line([Span("$ ", "dim"), Span(finding.command, ACCENT)], indent=2, verbatim=True)
+
+
+def evidence_blocks(finding: Finding) -> Iterator[Block]:
+    return (line(Span(f"| {text}", "dim"), indent=2) for text in finding.evidence)
+
+
+def notes(report: Report) -> Iterator[Block]:
+    """For standard error: every error, and of the warnings about the host only the likeliest cause."""
+    ids = {device.id for device in report.devices}
+    warnings = [finding for finding in report.findings if finding.severity == "warning"]
+    about_devices = [each for each in warnings if each.subject in ids or each.code == "no-match"]
+    about_host = [each for each in warnings if each not in about_devices]
+    for finding in (*report.errors, *about_devices):
+        yield from finding_blocks(finding)
+    if about_host:
+        first = next((each for each in about_host if each.code == "no-device"), about_host[0])
+        subject = (
+            f"{first.subject}: " if first.subject[:1].isdigit() and first.subject not in first.message else ""
+        )
+        more = f" and {len(about_host) - 1} more" if len(about_host) > 1 and first.code != "no-device" else ""
+        yield line(
+            Span("warning", CAUTION), f": {subject}{first.message} Run `clinfo-py doctor` about this{more}."
+        )

@@ -1,0 +1,112 @@
+"""What `bench` prints."""
+
+from collections.abc import Iterator, Sequence
+
+from ..report import Device, Measurement, Report
+from ..units import format_figure, format_size
+from .blocks import ACCENT, BAD, CAUTION, Block, Canvas, Grid, Line, Span, line
+from .common import device_heading
+
+BAR_CELLS = 10
+CHART_ROWS = 8
+EIGHTHS = " ▁▂▃▄▅▆▇█"
+
+
+def view(report: Report, canvas: Canvas) -> Iterator[Block]:
+    for number, device in enumerate(report.devices):
+        if number:
+            yield line()
+        yield device_heading(device)
+        yield from _table(device, canvas)
+        for test, points in device.sweeps.items():
+            yield from _chart(test, points, canvas)
+        if device.sweeps:
+            yield line()
+            yield _sweep_table(device)
+
+
+def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
+    figures = {test: each for test, each in device.measurements.items() if each.figure}
+    rows = [_row(test, each, canvas) for test, each in figures.items()]
+    headings = ("Test", ">Median", "", ">Spread", ">Size", "Of the limit", "Note")
+    if rows:
+        yield Grid(headings, rows, indent=2).without_empty_columns()
+    for reason, tests in _grouped(
+        {test: each.reason for test, each in device.measurements.items() if test not in figures}
+    ):
+        yield line(f"{tests}: ", Span(reason, BAD if reason.startswith("failed") else ""), indent=2)
+    if rows:
+        counted = "; ".join(
+            f"{tests}: {how}"
+            for how, tests in _grouped({test: each.counted for test, each in figures.items()})
+        )
+        clocks = _grouped({test: each.clock for test, each in figures.items()})
+        timed = "; ".join(clock if len(clocks) == 1 else f"{clock} for {tests}" for clock, tests in clocks)
+        yield line(Span(f"Every figure is verified. Clock: {timed}. Counted in {counted}.", "dim"), indent=2)
+
+
+def _grouped(by_test: dict[str, str | None]) -> list[tuple[str, str]]:
+    groups: dict[str, list[str]] = {}
+    for test, text in by_test.items():
+        groups.setdefault(text or "unknown", []).append(test)
+    return [(text, ", ".join(tests)) for text, tests in groups.items()]
+
+
+def _row(test: str, measurement: Measurement, canvas: Canvas) -> list[Span | str]:
+    value = measurement.figure or 0
+    number, unit = format_figure(value, measurement.unit).split(" ", 1)
+    share = value / measurement.limit if measurement.limit else None
+    return [
+        test,
+        Span(number, "bold"),
+        unit,
+        f"{measurement.spread or 0:.1%}",
+        format_size(measurement.size) if measurement.size else "",
+        "" if share is None else Span(f"{_bar(share, canvas)}{share:.0%}", ACCENT),
+        Span(", ".join(measurement.flags), CAUTION),
+    ]
+
+
+def _bar(share: float, canvas: Canvas) -> str:
+    if canvas.width is None:
+        return ""
+    cells = BAR_CELLS if canvas.width >= 72 else BAR_CELLS // 2
+    full, empty = "█░" if canvas.unicode else "#."
+    return (full * round(min(share, 1) * cells)).ljust(cells, empty) + " "
+
+
+def _chart(test: str, points: Sequence[Measurement], canvas: Canvas) -> Iterator[Block]:
+    """One column for each size, so that every step to the right doubles it."""
+    peak = max(each.figure or 0 for each in points)
+    top = format_figure(peak, points[0].unit)
+    step = max(min(((canvas.width or 80) - len(top) - 4) // len(points), 4), 1)
+    glyphs = EIGHTHS if canvas.unicode else "    ....#"
+    yield line()
+    yield line(Span(test, "bold"), indent=2)
+    for row in reversed(range(CHART_ROWS)):
+        heights = (round((each.figure or 0) / peak * CHART_ROWS * 8) - row * 8 for each in points)
+        columns = "".join(
+            (glyphs[min(max(height, 0), 8)] * max(step - 1, 1)).ljust(step) for height in heights
+        )
+        label = top if row == CHART_ROWS - 1 else "0" if row == 0 else ""
+        yield Line([Span(f"{label:>{len(top)}} |", "dim"), Span(columns.rstrip(), ACCENT)], 2, verbatim=True)
+    every = -(-5 // step)
+    labels = (format_size(each.size or 0).replace(" ", "").removesuffix("iB") for each in points[::every])
+    yield Line(
+        [Span("".join(label.ljust(every * step) for label in labels).rstrip(), "dim")],
+        len(top) + 4,
+        verbatim=True,
+    )
+
+
+def _sweep_table(device: Device) -> Grid:
+    by_size: dict[int, dict[str, str]] = {}
+    for test, points in device.sweeps.items():
+        for each in points:
+            if each.size and each.figure:
+                by_size.setdefault(each.size, {})[test] = format_figure(each.figure, each.unit).split(" ")[0]
+    rows = [
+        [format_size(size), *(by_size[size].get(test, "") for test in device.sweeps)]
+        for size in sorted(by_size)
+    ]
+    return Grid([">GB/s at", *(f">{test}" for test in device.sweeps)], rows, indent=2)

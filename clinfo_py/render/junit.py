@@ -1,0 +1,51 @@
+"""A check as JUnit XML."""
+
+from collections import Counter
+from collections.abc import Iterator
+from xml.etree import ElementTree
+
+from ..report import Report
+from .blocks import plain_text, printable
+from .common import ABSENCES, device_name, finding_blocks
+
+
+def junit(report: Report) -> str:
+    suites = ElementTree.Element("testsuites")
+    host = printable(report.host.name)
+    suite = ElementTree.SubElement(suites, "testsuite", name="clinfo-py check", hostname=host)
+    seen: Counter[str] = Counter()
+    for name, outcome, message, detail in _cases(report):
+        # GitLab drops cases that share a name.
+        seen[name] += 1
+        unique = printable(name if seen[name] == 1 else f"{name} #{seen[name]}")
+        case = ElementTree.SubElement(suite, "testcase", classname=f"clinfo-py.{host}", name=unique, time="0")
+        if outcome:
+            ElementTree.SubElement(case, outcome, message=printable(message)).text = detail
+    warnings = (
+        block for each in report.findings if each.severity != "error" for block in finding_blocks(each)
+    )
+    ElementTree.SubElement(suite, "system-out").text = plain_text(warnings)
+    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    suites.attrib = {name: str(len(suite.findall(path))) for name, path in counts.items()}
+    suite.attrib |= suites.attrib
+    ElementTree.indent(suites)
+    return ElementTree.tostring(suites, "utf-8", xml_declaration=True).decode() + "\n"  # type: ignore[no-any-return]
+
+
+def _cases(report: Report) -> Iterator[tuple[str, str | None, str, str]]:
+    """What passed or was skipped comes from the devices, and every failure from its finding."""
+    for device in report.devices:
+        label = f"{device.id} {device_name(device)}"
+        if device.status != "failed":
+            yield f"{label}: context", None if device.status == "ok" else "skipped", device.status, ""
+        for name, trial in device.trials.items():
+            if trial.outcome != "failed":
+                yield f"{label}: {name}", "skipped" if trial.outcome == "skipped" else None, trial.detail, ""
+    for finding in report.findings:
+        if finding.severity == "error" or finding.code in ABSENCES:
+            yield (
+                f"{finding.subject}: {finding.code}",
+                "failure",
+                finding.message,
+                plain_text(finding_blocks(finding)),
+            )
