@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -15,6 +16,7 @@ from .. import __version__
 from ..errors import UsageError
 
 COMMANDS = ("list", "dump", "bench", "check", "doctor", "pick", "diff", "fleet")
+HELP_OPTIONS = ["-h", "--help"]
 OPTIONAL_VALUES = {"--memory", "--report"}
 HELP = """List, validate, benchmark and diagnose OpenCL devices, even when a driver is broken.
 
@@ -27,17 +29,6 @@ clinfo-py doctor"""
 
 
 class Command(TyperCommand):
-    """Hands on values as they were typed, for the library parses them itself.
-
-    typer's own conversion would import pydantic, which takes as long as listing the devices.
-    """
-
-    def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings)
-        for parameter in self.params:
-            if not parameter.callback:
-                parameter.process_value = lambda ctx, value: value  # type: ignore[method-assign]
-
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """typer has no option whose value may be left out, so such a one is given an empty value."""
         is_bare = (after.startswith("-") and after != "-" for after in [*args[1:], "--"])
@@ -75,13 +66,22 @@ def build(names: Sequence[str] = COMMANDS) -> Any:
         help=HELP,
         epilog=_epilog(EXAMPLES),
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        context_settings={"help_option_names": HELP_OPTIONS, "max_content_width": 100},
     )
     app.callback()(_root)
     for name in names:
         module = import_module(f".commands.{name}", __package__)
         app.command(name, cls=Command, epilog=_epilog(module.EXAMPLES))(module.command)
-    return typer.main.get_command(app)
+    group: Any = typer.main.get_command(app)
+    for command in (group, *group.commands.values()):
+        for parameter in command.get_params(typer.Context(command, help_option_names=HELP_OPTIONS)):
+            parameter.process_value = partial(_as_typed, parameter)
+    return group
+
+
+def _as_typed(parameter: Any, ctx: Any, value: Any) -> Any:
+    """The library parses values itself. typer would import pydantic for it, and double the time of `list`."""
+    return parameter.callback(ctx, parameter, value) if parameter.callback else value
 
 
 def _commands_for(arguments: Sequence[str]) -> Sequence[str]:

@@ -37,7 +37,7 @@ class Effort(NamedTuple):
     may_stop: bool = True
 
 
-BRIEF = Effort(seconds=0.04)
+BRIEF = Effort(seconds=0.03)
 THOROUGH = Effort(seconds=0.5, may_stop=False)
 
 
@@ -46,7 +46,7 @@ def measure(subject: DeviceSubject, test: str, effort: Effort) -> Measurement:
     lacks = [f"the device {OBSTACLES[need][1]}" for need in row.needs if not OBSTACLES[need][0](device)]
     if reason := subject.obstacle or next(iter(lacks), None):
         return Measurement(None, row.unit, reason=f"skipped: {reason}")
-    size = effort.size or sizing.default_size(device, test)
+    size = effort.size or sizing.default_size(device, test, is_brief=effort is BRIEF)
     at_size = f" at {format_size(size)}" if effort.size else ""
     subject.line.site.supervisor.notify(f"{subject.id} {device.name}: {test}{at_size}")
     task = Measure(device, test, size, not effort.size, effort.seconds, effort.may_stop)

@@ -30,19 +30,21 @@ def free_on(device: Device) -> int:
     return min(bounds)
 
 
-def default_size(device: Device, test: str) -> int:
+def default_size(device: Device, test: str, *, is_brief: bool) -> int:
     """Large enough to defeat caches. All buffers together fit in a quarter of what is free."""
+    is_transfer = BENCHMARKS[test].group == "transfer"
     if device.is_discrete:
-        wanted, share = 4 * GIB, free_on(device) // 8
+        # Pinning is slow, and a link is saturated long before this.
+        size = min(min(32 * MIB, _free_on_host() // 16) if is_transfer else 4 * GIB, free_on(device) // 8)
+    elif is_brief:
+        # Faulting in the host's pages would take longer than all the rest of a check.
+        size = min(16 * MIB, free_on(device) // 16)
     else:
         cache = device.integer("CL_DEVICE_GLOBAL_MEM_CACHE_SIZE")
         per_unit = 16 * MIB * device.integer("CL_DEVICE_MAX_COMPUTE_UNITS")
-        wanted, share = min(max(256 * MIB, 8 * cache, per_unit), GIB), free_on(device) // 16
-    size = min(wanted, share, _largest_buffer(device))
-    if BENCHMARKS[test].group == "transfer":
-        # Pinning is slow, and a link is saturated long before this.
-        size = min(size, 32 * MIB, _free_on_host() // 16) if device.is_discrete else size // 2
-    return max(power_of_two_below(size), SMALLEST)
+        wanted = max(64 * MIB, 2 * cache) if is_transfer else max(256 * MIB, 8 * cache, per_unit)
+        size = min(wanted, GIB, free_on(device) // 16)
+    return max(power_of_two_below(min(size, _largest_buffer(device))), SMALLEST)
 
 
 def fitting_size(device: Device, size: int) -> int | None:

@@ -66,6 +66,9 @@ class _Comparer:
         for name in old.properties | new.properties:
             before, after = old.properties.get(name), new.properties.get(name)
             was_asked = all(name in side.properties or name in side.property_errors for side in (old, new))
+            # An empty answer and a refusal both say that there is none. clinfo takes the one for the other.
+            if not before and not after and [] in (before, after):
+                continue
             if before == after or name in VOLATILE or not (was_asked or self.asked_alike):
                 continue
             if (

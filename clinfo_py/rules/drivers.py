@@ -80,21 +80,28 @@ def unregistered_drivers(report: Report) -> Iterator[Finding]:
     host = report.host
     registered = {_stem(driver.library) for driver in host.drivers}
     offered = {device.vendor_family for device in report.devices if "gpu" in device.types}
-    read_files = [each.source for each in host.drivers if each.is_file and each.state != "unread"]
-    folder = read_files[0].rpartition("/")[0] if read_files else _default_folder(host)
     for library in host.installed_drivers:
         vendor = vendor_of_library(library)
         is_wanted = vendor not in offered if vendor else is_empty(report)
         if is_wanted and _stem(library) not in registered:
-            name = NAMED_FILES.get(vendor or "") or _stem(library).removeprefix("lib").lower()
-            make_folder = commands.as_root(host, "mkdir", "-p", "--", folder)
-            command = f"{make_folder} && {commands.register(host, f'{folder}/{name}.icd', library)}"
             message = f"{library} is installed, but no .icd file names it, so the loader does not know of it."
+            command = _registration(host, [library])
             yield Finding("driver-unregistered", "warning", _stem(library), message, "Register it.", command)
 
 
-def _default_folder(host: Host) -> str:
-    return (host.loader and host.loader.folder) or SYSTEM_FOLDER
+def _registration(host: Host, libraries: list[str]) -> str:
+    """A command that writes an .icd file for each library where the loader looks."""
+    read = (
+        each.source.rpartition("/")[0] for each in host.drivers if each.is_file and each.state != "unread"
+    )
+    folder = next(read, None) or (host.loader and host.loader.folder) or SYSTEM_FOLDER
+    taken = {each.source for each in host.drivers}
+    steps = [commands.as_root(host, "mkdir", "-p", "--", folder)]
+    for library in libraries:
+        name = NAMED_FILES.get(vendor_of_library(library) or "") or _stem(library).removeprefix("lib").lower()
+        files = (f"{folder}/{name}{suffix}.icd" for suffix in ("", *range(2, len(taken) + 2)))
+        steps.append(commands.register(host, next(file for file in files if file not in taken), library))
+    return " && ".join(steps)
 
 
 def ignored_variables(report: Report) -> Iterator[Finding]:
@@ -109,8 +116,7 @@ def ignored_variables(report: Report) -> Iterator[Finding]:
         elif lost := [
             each.library for each in host.drivers if each.source == name and each.state == "unread"
         ]:
-            files = (f"{loader.folder}/{_stem(library).removeprefix('lib')}.icd" for library in lost)
-            command = " && ".join(commands.register(host, *pair) for pair in zip(files, lost, strict=True))
+            command = _registration(host, lost)
             yield Finding(
                 "variable-ignored", "warning", name, message, "Use .icd files.", command, tuple(lost)
             )
@@ -155,7 +161,14 @@ def loaders(report: Report) -> Iterator[Finding]:
             user = "pyopencl" if other.bundled else f"A program that finds {other.path} first"
             message = f"{user} sees other platforms than programs that use the system's loader."
             advice = f"Register every driver in {SYSTEM_FOLDER}, and point all loaders there."
-            command = f"export OCL_ICD_VENDORS={SYSTEM_FOLDER}/"
+            # Not every loader reads OCL_ICD_FILENAMES, and all of them read .icd files.
+            in_files = {_stem(each.library) for each in host.drivers if each.is_file}
+            named = [
+                each.library
+                for each in host.drivers
+                if not each.is_file and _stem(each.library) not in in_files
+            ]
+            command = _registration(host, named) if named else f"export OCL_ICD_VENDORS={SYSTEM_FOLDER}/"
             yield Finding("loaders-disagree", "warning", "loader", message, advice, command, evidence)
 
 

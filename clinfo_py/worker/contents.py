@@ -47,7 +47,8 @@ def spans(size: int, length: int) -> Iterator[tuple[int, int]]:
 
 def tile_for(bench: Workbench, size: int, preferred: int) -> int:
     """The bytes for one work-group: fewer than preferred where compute units would otherwise stand idle."""
-    return min(preferred, max(power_of_two_below(size / bench.compute_units), 4 * KIB))
+    _, longest = next(commands(bench, size))
+    return min(preferred, max(power_of_two_below(longest / bench.compute_units / 4), 4 * KIB))
 
 
 def launch_tiles(
@@ -61,7 +62,8 @@ def launch_tiles(
 
 
 def commands(bench: Workbench, size: int, granule: int = SMALLEST_COMMAND) -> Iterator[tuple[int, int]]:
-    length = power_of_two_below((bench.pace or 0) * LONGEST_COMMAND)
+    # Checking a pattern takes longer than writing it, by which the pace was found.
+    length = power_of_two_below((bench.pace or 0) * LONGEST_COMMAND / 2)
     return spans(size, max(length, granule))
 
 

@@ -3,9 +3,10 @@
 import gc
 import importlib
 import math
+import sys
 import time
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 from statistics import median
 from typing import TypeVar
 
@@ -28,12 +29,16 @@ from .workloads.base import Workload
 from .workloads.transfer import Upload
 
 PACE_BYTES = 4 * MIB
+# Beyond this, so few bytes show the cost of a launch and not the speed of the device.
+QUICK_PACE = 2e9
 SMALLEST_RETRY = 256 * KIB
 LONGEST_DEFAULT_PASS = 0.1
 TRIAL_BYTES = 512 * MIB
 TRIAL_SECONDS = 0.001
 # Another variant must beat the usual one by more than a trial's noise.
 TRIAL_MARGIN = 1.03
+# One that is further behind than this after a single run gets no second.
+CONTENDER = 0.8
 MOST_REPEATS, MOST_SAMPLES = 256, 200
 BUSY_SHARE = 0.25
 
@@ -46,7 +51,7 @@ def measure(bench: Workbench, task: Measure) -> Measurement:
     kind = getattr(importlib.import_module(f".workloads.{module}", __package__), name)
 
     def attempt() -> Measurement:
-        ceiling = min(bench.ceiling, power_of_two_below(pace_of(bench) * LONGEST_DEFAULT_PASS))
+        ceiling = min(bench.ceiling, affordable(bench, LONGEST_DEFAULT_PASS))
         size = min(task.size, max(ceiling, SMALLEST_RETRY)) if task.may_shrink else task.size
         return _measure(kind(bench, size), task)
 
@@ -67,7 +72,13 @@ def shrinking(bench: Workbench, size: int, attempt: Callable[[], Result]) -> Res
         gc.collect()
 
 
-def pace_of(bench: Workbench) -> float:
+def affordable(bench: Workbench, seconds: float) -> int:
+    """The most bytes that a slow device gets through in this time. A quick one has no such limit."""
+    pace = _pace_of(bench)
+    return power_of_two_below(pace * seconds) if pace < QUICK_PACE else sys.maxsize
+
+
+def _pace_of(bench: Workbench) -> float:
     """How fast the device writes a pattern, by which commands are kept short on a slow one."""
     if bench.pace is None:
         size = min(
@@ -85,7 +96,7 @@ def pace_of(bench: Workbench) -> float:
             return time.perf_counter() - start
 
         length, seconds = timing.calibrate(seconds_for, contents.SMALLEST_COMMAND, size)
-        bench.pace = length / min(seconds, seconds_for(length))
+        bench.pace = length / min(seconds, seconds_for(length), seconds_for(length))
     return bench.pace
 
 
@@ -161,10 +172,10 @@ def _fastest_variant(workload: Workload) -> int:
     for variant in workload.variants:
         workload.variant = variant
         length, seconds = _calibrate(workload, min(workload.extent, TRIAL_BYTES))
-        if not rates or length / seconds > max(rates.values()) / 2:
-            repeats = _repeats(workload, seconds, TRIAL_SECONDS)
-            run = partial(_run, workload, (0, length), repeats)
-            seconds = min(run().wall, run().wall) / repeats
+        repeats = _repeats(workload, seconds, TRIAL_SECONDS)
+        for _ in range(2):
+            if length / seconds > max(rates.values(), default=0) * CONTENDER:
+                seconds = min(seconds, _run(workload, (0, length), repeats).wall / repeats)
         rates[variant] = length / seconds * (1 if rates else TRIAL_MARGIN)
     return max(rates, key=rates.__getitem__)
 

@@ -7,7 +7,7 @@ from ..report import Trial
 from ..units import GIB, format_size, power_of_two_below
 from . import contents
 from .contents import Damage
-from .measuring import pace_of, shrinking
+from .measuring import affordable, shrinking
 from .patterns import ADDRESS, ALL_BITS, BLOCK_BYTES, RANDOM, WALKING_BIT, Pattern, fresh_seed
 from .workbench import Workbench
 
@@ -21,8 +21,8 @@ def try_memory(bench: Workbench, task: TryMemory) -> Trial:
 
     def attempt() -> Trial:
         nonlocal total
-        pace = pace_of(bench)
-        size = min(total, power_of_two_below(pace * LONGEST_DEFAULT_PASS)) if task.may_shrink else total
+        limit = affordable(bench, LONGEST_DEFAULT_PASS)
+        size = min(total, limit) if task.may_shrink else total
         # The next attempt, if there is one, cannot tell a buffer too large from too many of them.
         total = size * 3 // 4 // BLOCK_BYTES * BLOCK_BYTES if task.may_shrink else size
         return _test(bench, size)

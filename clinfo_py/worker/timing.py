@@ -6,7 +6,10 @@ from collections.abc import Callable, Sequence
 from statistics import median, quantiles
 from typing import Literal, NamedTuple
 
-LONGEST_COMMAND = 0.04
+from ..units import power_of_two_below
+
+# Under the tenth of a second after which a display would stutter, and far from its watchdog.
+LONGEST_COMMAND = 0.08
 SHORTEST_SAMPLE = 0.003
 GROWTH = 8
 FEWEST_SAMPLES, FEWEST_STABLE_SAMPLES = 3, 8
@@ -31,15 +34,17 @@ def spread(values: Sequence[float]) -> float:
 def calibrate(seconds_for: Callable[[int], float], smallest: int, largest: int) -> tuple[int, float]:
     """The longest command that ends in time, and its duration. It is `largest`, or `smallest` times 2**n."""
     length = min(smallest, largest)
+    # The first run may include compiling the kernel.
+    seconds_for(length)
     while True:
         seconds = seconds_for(length)
-        if seconds > LONGEST_COMMAND / GROWTH or length == largest:
-            # A first run may include compiling the kernel and faulting in its pages.
+        if length == largest:
+            return length, seconds
+        if seconds > LONGEST_COMMAND / 2:
+            # One interruption must not decide the length of every command.
             seconds = min(seconds, seconds_for(length))
-        factor = GROWTH
-        while factor > 1 and seconds * factor > LONGEST_COMMAND:
-            factor //= 2
-        if factor == 1 or length == largest:
+        factor = min(power_of_two_below(LONGEST_COMMAND / seconds), GROWTH)
+        if factor == 1:
             return length, seconds
         length = min(length * factor, largest)
 

@@ -1,6 +1,7 @@
 """One device's queue, programs and buffers, as pyopencl objects."""
 
 import contextlib
+import sys
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
@@ -40,7 +41,7 @@ class Workbench:
         self.group, self.width = (1, 16) if serial else (power_of_two_below(widest), 4)
         # Bytes per second through a kernel, and the largest buffer not yet refused. See measuring.py.
         self.pace: float | None = None
-        self.ceiling = 1 << 62
+        self.ceiling = sys.maxsize
         self._programs: dict[tuple[str, str], Any] = {}
         self._kernels: dict[tuple[str, str], cl.Kernel] = {}
         self._buffers: dict[int, cl.Buffer] = {}
@@ -87,9 +88,12 @@ class Workbench:
         step("clCreateBuffer")
         return cl.Buffer(self.context, flags, size)
 
+    def has_buffer(self, slot: int, size: int) -> bool:
+        return slot in self._buffers and self._buffers[slot].size >= size
+
     def buffer(self, slot: int, size: int) -> cl.Buffer:
         """A buffer of at least `size` bytes that tests share: allocating takes longer than measuring."""
-        if slot not in self._buffers or self._buffers[slot].size < size:
+        if not self.has_buffer(slot, size):
             self._buffers.pop(slot, None)
             self._buffers[slot] = self.allocate(size)
         return self._buffers[slot]

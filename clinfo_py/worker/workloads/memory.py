@@ -20,7 +20,11 @@ class Overwriting(Workload):
 
     def __init__(self, bench: Workbench, size: int, slot: int = 0) -> None:
         super().__init__(bench, size)
+        is_new = not bench.has_buffer(slot, size)
         self.target = bench.buffer(slot, size)
+        if is_new:
+            # Pages are faulted in at first use, and a kernel does that on every core at once.
+            contents.put(bench, self.target, self.pattern.inverse(), size)
 
     def poison(self) -> None:
         contents.poison(self.bench, self.target, self.pattern, self.extent)
@@ -91,7 +95,7 @@ class Read(Tiled):
         super().__init__(bench, size)
         self.source = bench.buffer(0, size)
         contents.put(bench, self.source, self.pattern, size)
-        self.offer_tiles(on_cpu=(256, 64), on_gpu=(32, 8, 128))
+        self.offer_tiles(on_cpu=(4096, 256), on_gpu=(32, 8, 128))
         self.weight = max(min(READ_PER_LAUNCH, int((bench.pace or 0) / 100)) // size, 1)
         self.tiles = -(-size // min(self.variants))
         self.poison()
