@@ -36,6 +36,8 @@ class FindLoader(Task[Loader], frozen=True):
 
 class LoadDrivers(Task[Platforms], frozen=True):
     libraries: list[str]
+    # ocl-icd lists the devices while loading, to sort its platforms, but only if it has several.
+    list_devices: bool = False
 
 
 class ExamineLibrary(Task[tuple[DriverState, str]], frozen=True):

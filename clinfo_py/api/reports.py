@@ -65,7 +65,7 @@ def fleet(sources: Source | Iterable[Source], *, tolerance: float | str = TOLERA
     from ..rules.fleet import Survey
 
     fraction, survey = parse_percent(tolerance, "--tolerance"), Survey()
-    for source in _each_once([sources] if isinstance(sources, Source) else sources):
+    for source in _each_once([sources] if isinstance(sources, Report | str | os.PathLike) else sources):
         label = "report" if isinstance(source, Report) else source.stem
         try:
             survey.add(label, opened("-" if source == Path("-") else source))

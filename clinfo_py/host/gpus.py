@@ -21,8 +21,6 @@ def pci_folder(address: str) -> Path:
 
 
 def find_gpus() -> tuple[Gpu, ...]:
-    if not tree.exists(tree.at("/proc")) and not tree.exists(tree.at("/sys")):
-        return ()
     on_bus = {folder.name: _pci_gpu(folder) for folder in tree.find("/sys/bus/pci/devices/*")}
     # A sandbox may show NVIDIA's own list and no bus.
     off_bus = [

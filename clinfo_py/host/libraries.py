@@ -46,7 +46,7 @@ def embedded_runtime() -> str | None:
     """The library of the `cpu` extra. Its own .icd files hold a placeholder for the path."""
     import site
 
-    libraries = (Path(prefix, "lib", "libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
+    libraries = (tree.at(f"{prefix}/lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
     return next((str(library) for library in libraries if tree.exists(library)), None)
 
 

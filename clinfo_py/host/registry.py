@@ -82,7 +82,7 @@ def _file(path: Path) -> Driver:
     source = tree.text_of(path)
     try:
         with path.open("rb") as file:
-            driver = Driver(source, tree.text_of(file.read(LONGEST_ENTRY)).removesuffix("\n"))
+            driver = Driver(source, tree.text_of(file.read(LONGEST_ENTRY)).rstrip("\n"))
     except OSError as error:
         return Driver(source, "", "unreadable", str(error.strerror))
     return driver if driver.library else replace(driver, state="empty")

@@ -67,10 +67,11 @@ class Loading:
                     replace(finding, severity="warning") if stray.kind == "hung" else finding
                 )
 
-    def _load(self, site: Site) -> Fault | None:
+    def _load(self, site: Site, *, list_devices: bool = False) -> Fault | None:
         names = ", ".join(driver.name for driver in site.drivers) or "the loader"
         try:
-            platforms = Line(site, names).call(LoadDrivers([driver.library for driver in site.drivers]))
+            task = LoadDrivers([driver.library for driver in site.drivers], list_devices)
+            platforms = Line(site, names).call(task)
         except Fault as fault:
             return fault
         self.loader, site.libraries = platforms.loader, platforms.libraries
@@ -79,7 +80,7 @@ class Loading:
     def _try(self, drivers: Sequence[Driver]) -> Site | Fault:
         restriction = restricted_environment(drivers, self.supervisor.temporary_folder())
         site = Site(self.supervisor, self.environment | restriction, drivers)
-        return self._load(site) or site
+        return self._load(site, list_devices=True) or site
 
     def _isolate(self, drivers: Sequence[Driver], fault: Fault) -> None:
         if len(drivers) < 2 or fault.kind in {"deadline", "internal"}:

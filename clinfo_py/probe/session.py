@@ -57,8 +57,9 @@ class Probe:
             library = libraries.embedded_runtime()
             if library and (site := self._loading.load_embedded(library)):
                 self._platforms += self._survey([site], first=len(self._platforms), embedded=True)
-        for number, subject in enumerate(self._subjects()):
-            subject.update(number=number)
+        # Through the report, each device learns the parts of its identity that depend on its neighbours.
+        for number, (subject, placed) in enumerate(zip(self._subjects(), self.report().devices, strict=True)):
+            subject.device = replace(placed, number=number)
         return self.report()
 
     def subjects(self, devices: Sequence[Device]) -> list[DeviceSubject]:

@@ -63,6 +63,9 @@ def find_loader(task: FindLoader | None = None) -> Loader:
 
 def load_drivers(task: LoadDrivers) -> Platforms:
     handles = platforms()
+    for platform in range(len(handles)) if task.list_devices else ():
+        with contextlib.suppress(Refused):
+            devices(platform)
     providers = {handle: library for library in task.libraries for handle in _loaded_platforms(library)}
     loader = replace(find_loader(), name=_loader_info(LOADER_NAME), version=_loader_info(LOADER_VERSION))
     return Platforms(loader, [providers.get(handle) for handle in handles])

@@ -34,7 +34,7 @@ QUICK_PACE = 2e9
 SMALLEST_RETRY = 256 * KIB
 LONGEST_DEFAULT_PASS = 0.1
 TRIAL_BYTES = 512 * MIB
-TRIAL_SECONDS = 0.001
+TRIAL_SECONDS, LONGEST_TRIAL = 0.001, 0.1
 # Another variant must beat the usual one by more than a trial's noise.
 TRIAL_MARGIN = 1.03
 # One that is further behind than this after a single run gets no second.
@@ -107,7 +107,7 @@ def _measure(workload: Workload, task: Measure) -> Measurement:
     if len(workload.variants) > 1:
         workload.variant = _fastest_variant(workload)
     length, seconds = _calibrate(workload, workload.extent)
-    if workload.is_elastic:
+    if workload.is_elastic and (task.may_shrink or not row.buffers):
         workload.extent = length
     spans = list(contents.spans(workload.extent, length))
     shortest = max(timing.SHORTEST_SAMPLE, min(task.seconds / MOST_SAMPLES, timing.LONGEST_COMMAND))
@@ -169,7 +169,10 @@ def _repeats(workload: Workload, seconds: float, shortest: float) -> int:
 
 def _fastest_variant(workload: Workload) -> int:
     rates: dict[int, float] = {}
+    end = math.inf
     for variant in workload.variants:
+        if time.perf_counter() > end:
+            break
         workload.variant = variant
         length, seconds = _calibrate(workload, min(workload.extent, TRIAL_BYTES))
         repeats = _repeats(workload, seconds, TRIAL_SECONDS)
@@ -177,6 +180,7 @@ def _fastest_variant(workload: Workload) -> int:
             if length / seconds > max(rates.values(), default=0) * CONTENDER:
                 seconds = min(seconds, _run(workload, (0, length), repeats).wall / repeats)
         rates[variant] = length / seconds * (1 if rates else TRIAL_MARGIN)
+        end = min(end, time.perf_counter() + LONGEST_TRIAL)
     return max(rates, key=rates.__getitem__)
 
 

@@ -35,6 +35,8 @@ class Overwriting(Workload):
 
 class Fill(Overwriting):
     call = "clEnqueueFillBuffer"
+    # Some drivers fill thirty times slower than a kernel writes.
+    is_elastic = True
 
     def __init__(self, bench: Workbench, size: int) -> None:
         super().__init__(bench, size)

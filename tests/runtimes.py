@@ -1,0 +1,45 @@
+"""The real runtimes and tools of this machine. CI must have them all."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+IN_CI = bool(os.environ.get("CI"))
+
+
+def _registered(name):
+    files = sorted(Path("/etc/OpenCL/vendors").glob(f"{name}.icd"))
+    return files[0].read_text().strip() if files else None
+
+
+def _existing(*paths):
+    return next((str(path) for path in paths if Path(path).exists()), None)
+
+
+_FOUND = {
+    "pocl": _registered("pocl"),
+    "intel": _existing(Path(sys.prefix, "lib/libintelocl.so")),
+    "rusticl": _registered("rusticl"),
+    "oclgrind": _existing("/usr/lib/oclgrind/liboclgrind-rt-icd.so"),
+}
+LIBRARIES = {name: library for name, library in _FOUND.items() if library}
+NAMES = sorted({*LIBRARIES, *(("pocl", "rusticl", "oclgrind") if IN_CI else ())}) or ["any"]
+
+
+def library(name="any"):
+    """With "any", the quickest runtime that there is."""
+    if name != "any":
+        return LIBRARIES.get(name) or _lacking(name)
+    found = _FOUND["pocl"] or _FOUND["intel"] or _registered("*")
+    return found or pytest.fail("No OpenCL runtime is installed. `make test` installs one.")
+
+
+def tool(name):
+    return shutil.which(name, path=f"{Path(sys.executable).parent}:{os.environ['PATH']}") or _lacking(name)
+
+
+def _lacking(name):
+    (pytest.fail if IN_CI else pytest.skip)(f"{name} is not installed")

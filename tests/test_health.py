@@ -1,0 +1,139 @@
+import pytest
+
+from . import icd
+from .machine import MEMORY, address, cards
+
+GIB = 1 << 30
+IDLE = {
+    "pci": address(1),
+    "temperature": 41,
+    "memory_used": 0,
+    "memory_total": GIB,
+    "utilization": 0,
+    "power_mw": 71500,
+    "throttle_reasons": 1,
+    "ecc_uncorrected": 0,
+    "pcie_generation": 5,
+    "pcie_max_generation": 5,
+    "pcie_width": 16,
+    "pcie_max_width": 16,
+    "processes": 0,
+    "display_active": 0,
+}
+
+
+def add_card(machine, *faults, **readings):
+    machine.add_driver("nv", *faults, **cards("nvidia", 1))
+    machine.add_nvml(IDLE | readings)
+
+
+def test_nvml_is_matched_by_address_and_what_it_lacks_is_absent(machine):
+    machine.add_driver("nv", **cards("nvidia", 2, 1, 3))
+    machine.add_nvml(IDLE, {"pci": address(2), "temperature": 60})
+    second, first, unknown = (device["health"] for device in machine.json("dump").devices)
+    assert (second, unknown) == ({"temperature": 60}, {})
+    assert (first["temperature"], first["power"], first["throttling"], first["ecc_uncorrected"]) == (
+        41,
+        71.5,
+        [],
+        0,
+    )
+    assert {"Power: 71.5 W", "Memory used: 0 B of 1 GiB"} <= set(machine.run("dump").stdout.splitlines())
+
+
+def test_sysfs_gives_an_amd_cards_health_and_the_link_at_its_slot(machine):
+    port = "/sys/devices/pci0000:00/0000:00:01.1"
+    card = f"{port}/0000:0a:00.0/0000:0b:00.0/{address(1)}"
+    files = {
+        port: {"vendor": "0x1022", "max_link_speed": "8.0 GT/s PCIe", "max_link_width": 16},
+        f"{port}/0000:0a:00.0": {
+            "vendor": "0x1002",
+            "max_link_speed": "16.0 GT/s PCIe",
+            "max_link_width": 16,
+            "current_link_speed": "8.0 GT/s PCIe",
+            "current_link_width": 4,
+        },
+        f"{port}/0000:0a:00.0/0000:0b:00.0": {"vendor": "0x1002"},
+        card: {
+            "vendor": "0x1002",
+            "current_link_width": 16,
+            "gpu_busy_percent": 3,
+            "hwmon/hwmon4/temp1_input": 52000,
+            "hwmon/hwmon4/power1_average": "garbage",
+            "ras/umc_err_count": "ue: 0\nce: 2",
+        },
+    }
+    for folder, values in files.items():
+        for name, value in values.items():
+            machine.write(f"{folder}/{name}", value)
+    devices = machine.write("/sys/bus/pci/devices/other/class").parent.parent
+    (devices / address(1)).symlink_to(machine.root / card[1:])
+    machine.add_driver("rocm", **cards("amd", 1))
+    result = machine.json("check")
+    assert result.devices[0]["health"] == {
+        "temperature": 52,
+        "utilization": 3,
+        "ecc_corrected": 2,
+        "ecc_uncorrected": 0,
+        "pcie_generation": 3,
+        "pcie_max_generation": 3,
+        "pcie_width": 4,
+        "pcie_max_width": 16,
+        "pcie_under_load": True,
+    }
+    assert (result.status, result.codes("warning")) == (0, {"link-degraded"})
+
+
+@pytest.mark.parametrize(
+    ("readings", "errors", "warnings"),
+    [
+        ({}, set(), set()),
+        ({"ecc_uncorrected": 1}, {"ecc-errors"}, set()),
+        ({"ecc_corrected": 9, "throttle_reasons": 4}, set(), set()),
+        ({"throttle_reasons": 0x40}, set(), {"throttled"}),
+        ({"pcie_generation": 3}, set(), {"link-degraded"}),
+        ({"bus_width": 6016, "memory_clock_mhz": 3201}, set(), {"slow-memory"}),
+    ],
+)
+def test_degradation_shows_without_a_baseline(machine, readings, errors, warnings):
+    add_card(machine, **readings)
+    result = machine.json("check", "--require", "temperature<85")
+    assert (result.codes("error"), result.codes("warning")) == (errors, warnings)
+
+
+def test_an_idle_link_raises_no_alarm(machine):
+    add_card(machine, pcie_generation=1)
+    assert machine.json("dump").report["findings"] == []
+
+
+def test_a_busy_card_is_not_measured_and_not_picked(machine):
+    add_card(machine, processes=1, utilization=99, memory_used=GIB // 2)
+    result = machine.run("check")
+    assert (result.status, "bandwidth skipped (other work is using the card)" in result.stdout) == (0, True)
+    assert machine.run("pick").status == 3
+
+
+@pytest.mark.parametrize(("processes", "status", "exit_status"), [(1, "busy", 0), (0, "failed", 1)])
+def test_an_exclusive_card_is_busy_only_when_known_to_be_in_use(machine, processes, status, exit_status):
+    add_card(machine, "error -2 at context", compute_mode=3, processes=processes)
+    for command in ("list", "check"):
+        result = machine.json(command)
+        assert (result.devices[0]["status"], result.status) == (status, exit_status)
+
+
+@pytest.mark.parametrize(("display", "share"), [(0, 0.9), (1, 0.25)])
+def test_most_of_the_memory_is_tested_only_on_an_idle_card_without_a_display(machine, display, share):
+    settings = cards("nvidia", 1)
+    settings["properties"][MEMORY] = icd.ulong(16 << 20)
+    machine.add_driver("nv", **settings)
+    machine.add_nvml(IDLE | {"display_active": display})
+    size = machine.json("check", "--memory").devices[0]["trials"]["memory"]["size"]
+    assert size == pytest.approx(share * (16 << 20), abs=4096)
+
+
+@pytest.mark.parametrize(("fault", "code"), [("hang", "driver-hung"), ("crash", "driver-crashed")])
+def test_nvml_is_held_to_a_deadline_like_any_driver(machine, fault, code):
+    machine.add_driver("nv", **cards("nvidia", 1))
+    machine.add_nvml(IDLE, fault=fault)
+    result = machine.json("dump", "--timeout", "1")
+    assert ("nvmlInit" in result.finding(code)["message"], result.devices[0]["status"]) == (True, "ok")

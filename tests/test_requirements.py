@@ -1,0 +1,127 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from clinfo_py import Device, Measurement, UsageError
+from clinfo_py.report import Health
+from clinfo_py.rules.comparisons import OPERATORS
+from clinfo_py.rules.requirements import NAMES, parse_requirement
+
+PLATFORM = {"CL_PLATFORM_NAME": "NVIDIA CUDA"}
+PROPERTIES = {
+    "CL_DEVICE_NAME": "NVIDIA A100-SXM4",
+    "CL_DEVICE_VENDOR": "NVIDIA Corporation",
+    "CL_DEVICE_VENDOR_ID": 0x10DE,
+    "CL_DEVICE_TYPE": ["CL_DEVICE_TYPE_GPU"],
+    "CL_DEVICE_VERSION": "OpenCL 3.0 CUDA",
+    "CL_DRIVER_VERSION": "550.127.05",
+    "CL_DEVICE_GLOBAL_MEM_SIZE": 8 << 30,
+    "CL_DEVICE_MAX_COMPUTE_UNITS": 108,
+    "CL_DEVICE_MAX_CLOCK_FREQUENCY": 1410,
+    "CL_DEVICE_MAX_WORK_ITEM_SIZES": [1024, 1024, 64],
+    "CL_DEVICE_IMAGE_SUPPORT": True,
+    "CL_DEVICE_EXTENSIONS": ["cl_khr_fp64", "cl_khr_int64_base_atomics"],
+}
+MEASUREMENTS = {
+    "copy": Measurement(600e9, "B/s", True),
+    "read": Measurement(900e9, "B/s", False),
+    "fp64": Measurement(9e12, "FLOP/s", True),
+    "latency": Measurement(12e-6, "s", True),
+}
+
+
+def each_of(text):
+    return text.split(";")[:-1]
+
+
+def holds(text, **properties):
+    device = Device(
+        "0:0",
+        0,
+        "card",
+        vendor_family="nvidia",
+        properties=PROPERTIES | properties,
+        measurements=MEASUREMENTS,
+        health=Health(temperature=60, throttling=()),
+    )
+    return parse_requirement(text).shortfall(device, PLATFORM) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    each_of("""
+        fp64; IMAGES; CL_KHR_FP64; fp16=false; image_support; memory>=8GiB; memory >= 8 gb; Memory==8G;
+        version>=3.0; version=3; version>2.1; max_compute_units>=16; CL_DEVICE_MAX_COMPUTE_UNITS<109;
+        clock>1.4GHz; max-work-item-sizes>=64; vendor=nvidia; vendor="NVIDIA Corporation"; vendor!=amd;
+        vendor_id=0x10de; driver>=550.54; driver=550; driver<551; type=gpu; name=a100; platform=cuda;
+        extensions=cl_khr_fp64; copy>=500GB/s; copy≥0.5 TB/s; copy<600GiB/s; fp64>=8TFLOPS; latency<20µs;
+        temperature<85; temperature<85°C; throttling!=thermal;
+    """),
+)
+def test_a_requirement_that_holds(text):
+    assert holds(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    each_of("""
+        fp16; cl_khr_fp16; cl_khr_int64; memory>8GiB; version>3.0; version<3; driver<550.54; driver=55;
+        vendor=amd; name=a10; type=cpu; extensions=cl_khr_fp; max_work_item_sizes>=65; copy>=601GB/s;
+        fp64>=10TFLOP/s; read>=1GB/s; write>=1GB/s; power<1000; power!=0; warp_size_nv!=1;
+        ecc_uncorrected=0;
+    """),
+)
+def test_a_requirement_that_fails_or_is_unknown(text):
+    assert not holds(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("memory", "needs a comparison"),
+        ("memory>=8", "needs a unit"),
+        ("copy>=500", "needs a unit"),
+        ("memory=>8GiB", "neither a name"),
+        ("memory>=8MHz", "8GiB"),
+        ("vendor>nvidia", "does not apply"),
+        ("version>=three", "not a version"),
+        ("fp46", "Did you mean"),
+        ("cl_device_max_computeunits>1", "max_compute_units"),
+        ("__import__('os').system('true')", "neither a name"),
+        ("x" * 501, "at most"),
+    ],
+)
+def test_a_requirement_that_cannot_be_read_names_the_cause(text, words):
+    with pytest.raises(UsageError, match=words):
+        parse_requirement(text)
+
+
+values = st.text(max_size=12) | st.from_regex(r"[0-9.e]{1,6} ?[kKmMgG]?i?[bB]?(/s)?", fullmatch=True)
+expressions = st.tuples(st.sampled_from(NAMES), st.sampled_from(list(OPERATORS)), values).map("".join)
+odd_values = st.booleans() | st.integers() | st.text() | st.lists(st.integers() | st.text())
+
+
+@given(st.text() | expressions, odd_values)
+def test_any_text_gives_a_verdict_or_a_usage_error_on_any_device(text, value):
+    with contextlib.suppress(UsageError):
+        assert holds(text, **dict.fromkeys(PROPERTIES, value)) in {True, False}
+
+
+@given(st.integers(0, 999), st.sampled_from(list(OPERATORS)), st.integers(0, 999))
+def test_sizes_compare_as_numbers(found, sign, wanted):
+    assert holds(f"memory{sign}{wanted}GiB", CL_DEVICE_GLOBAL_MEM_SIZE=found << 30) == OPERATORS[sign](
+        found, wanted
+    )
+
+
+versions = st.tuples(*[st.integers(0, 200)] * 3)
+
+
+@given(versions, st.sampled_from(list(OPERATORS)), versions)
+def test_versions_compare_as_versions(found, sign, wanted):
+    text, driver = (".".join(map(str, each)) for each in (wanted, found))
+    assert holds(f"driver{sign}{text}", CL_DRIVER_VERSION=f"{driver} (build)") == OPERATORS[sign](
+        found, wanted
+    )
