@@ -34,6 +34,15 @@ def timed(command, **options):
     return lambda: run(command, **options)[0]
 
 
+def peak_mebibytes(command):
+    """The most that the command, or any one process that it waited for, had resident."""
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    return int(run([sys.executable, "-c", script, *command])[1]) / 1024
+
+
 def print_table(headings, rows):
     for row in (headings, ["---"] * len(headings), *rows):
         print(f"| {' | '.join(row)} |")

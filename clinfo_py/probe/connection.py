@@ -39,6 +39,7 @@ class Call:
     def __init__(self, number: int) -> None:
         self.step = Step(number, "starting a worker", own=True)
         self.since = time.monotonic()
+        self.limit = 0.0
         self.answers: list[Answer] = []
         self.outcome: Reply | Fault | Interrupted | None = None
         self.done = threading.Event()
@@ -57,6 +58,7 @@ class Connection:
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._output = b""
         self._leaving: Call | None = None
+        self._has_started = False
         self.is_alive = True
         # A crash or hang for which no one call could be blamed.
         self.unexplained: Fault | None = None
@@ -98,13 +100,13 @@ class Connection:
         return call
 
     def _wait(self, call: Call, label: str, full_timeout: bool) -> None:
-        limit = self._patience.timeout if full_timeout else self._patience.limit()
         awake_since = last_tick = time.monotonic()
         has_notified = False
         while not call.done.wait(TICK):
             now = time.monotonic()
             awake_since, last_tick = now if now - last_tick > SUSPENSION else awake_since, now
             since = max(call.since, awake_since)
+            limit = self._patience.timeout if full_timeout else call.limit
             allowed = max(limit, OWN_WORK_LIMIT) if call.step.own else limit
             if self._patience.is_over:
                 self._end("deadline", f"was cut short: {self._patience.deadline_text}", [call])
@@ -182,7 +184,10 @@ class Connection:
         if isinstance(message, Answer):
             call.answers.append(message)
         elif isinstance(message, Step):
-            call.since, call.step = time.monotonic(), message
+            if not self._has_started:
+                self._has_started = True
+                self._patience.record_restart(call.since)
+            call.since, call.limit, call.step = time.monotonic(), self._patience.limit(), message
         else:
             with self._lock:
                 if self._calls.pop(message.call, None):

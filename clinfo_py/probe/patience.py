@@ -23,9 +23,18 @@ class Patience:
     def is_over(self) -> bool:
         return time.monotonic() >= self._end
 
+    @property
+    def is_nearly_spent(self) -> bool:
+        return self.limit() < self.timeout / 2
+
     def limit(self) -> float:
         left = 3 * self.timeout + SLACK - self._lost
         return min(self.timeout, max(left / 2, SHORTEST_LIMIT))
+
+    def record_restart(self, since: float) -> None:
+        """After a hang, starting new workers is part of its cost. For many devices it is the larger part."""
+        if self._lost:
+            self.record_stall(since)
 
     def record_stall(self, since: float) -> None:
         """Stalls that overlap count once."""

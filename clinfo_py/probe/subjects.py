@@ -38,6 +38,8 @@ class Subject:
         self.errors: dict[str, str] = {}
         self.findings: list[Finding] = []
         self._fatal_queries: list[str] = []
+        # It has hung, and the time for hangs is running out.
+        self.is_given_up = False
 
     def blame(self, fault: Fault, stage: str = "") -> None:
         if fault.kind != "deadline" or all(finding.code != fault.code for finding in self.findings):
@@ -45,7 +47,7 @@ class Subject:
 
     def ask(self, depth: Depth, inherited: Properties) -> None:
         """Ask for the properties not yet known, going round any query that kills the worker."""
-        while len(self._fatal_queries) < MOST_CRASHES and self._fatal_queries.count("hung") < MOST_HANGS:
+        while not self.is_given_up and self._is_worth_asking():
             task = AskProperties(*self.position, depth, inherited | self.properties, list(self.errors))
             try:
                 answers, fault = self.line.call_for_answers(task)[1], None
@@ -64,6 +66,10 @@ class Subject:
                 return
             self.errors[name] = fault.text.removeprefix(f"{fault.step} ")
             self._fatal_queries.append(fault.kind)
+            self.is_given_up = fault.kind == "hung" and self.line.site.supervisor.patience.is_nearly_spent
+
+    def _is_worth_asking(self) -> bool:
+        return len(self._fatal_queries) < MOST_CRASHES and self._fatal_queries.count("hung") < MOST_HANGS
 
 
 class PlatformSubject(Subject):
@@ -119,7 +125,7 @@ class DeviceSubject(Subject):
             return fault
 
     def read_health(self) -> None:
-        if self.device.pci_address:
+        if self.device.pci_address and not self.is_given_up:
             try:
                 self.update(
                     health=self.line.call(ReadHealth(self.device.pci_address, self.device.vendor_family))
@@ -128,6 +134,10 @@ class DeviceSubject(Subject):
                 self.findings.append(fault.finding(self.id, (), "reading health"))
 
     def validate(self) -> None:
+        if self.is_given_up:
+            self.obstacle = "not tried, after a query hung"
+            self.update(status="failed", failure=self.obstacle)
+            return
         try:
             self.line.call(Validate(self.task_device()))
         except Fault as fault:
