@@ -39,7 +39,7 @@ def test_no_command_is_planned_to_last_over_100_ms(rate, size):
     lengths = []
     length, _ = timing.calibrate(lambda length: lengths.append(length) or length / rate + 1e-5, 65536, size)
     assert max(lengths) / rate < 0.1
-    assert length == size or length / rate > 0.03
+    assert length == min(size, 4 * GIB) or length / rate > 0.03
 
 
 def test_samples_from_the_ramp_are_dropped():

@@ -100,23 +100,19 @@ def hidden_gpus(report: Report) -> Iterator[Finding]:
         if name not in VISIBILITY_VARIABLES:
             continue
         setting, hidden = f"{name}={shlex.quote(value)}", _hidden_by(report, name)
-        # A scheduler sets these to keep a job to its own cards.
-        if (
-            hidden
-            and VISIBILITY_VARIABLES[name] in missed
-            and (not report.host.confinement or is_empty(report))
-        ):
+        if hidden and VISIBILITY_VARIABLES[name] in missed:
             message = f"{setting} hides {hidden} of this machine's GPUs."
         elif is_empty(report) and not report.host.gpus:
-            message = (
-                f"{setting} hides every {VENDOR_NAMES[VISIBILITY_VARIABLES[name]]} GPU that it does not name."
-            )
+            vendor = VENDOR_NAMES[VISIBILITY_VARIABLES[name]]
+            message = f"{setting} hides every {vendor} GPU that it does not name."
         else:
             continue
-        advice = (
-            "Ask the scheduler for a GPU." if report.host.confinement == "job" else "Unset it to see them."
-        )
-        yield Finding("gpu-hidden", "warning", name, message, advice, f"unset {name}")
+        if report.host.confinement != "job":
+            yield Finding("gpu-hidden", "warning", name, message, "Unset it to see them.", f"unset {name}")
+        else:
+            # A scheduler sets these to keep a job to its own cards.
+            severity: Severity = "warning" if is_empty(report) else "info"
+            yield Finding("gpu-hidden", severity, name, message, "For more, ask the scheduler.")
 
 
 def unreachable_gpus(report: Report) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from ..units import KIB, MIB, power_of_two_below
 from .channel import step
 from .failures import WrongData
 from .patterns import BLOCK_BYTES, Pattern, Words
-from .timing import LONGEST_COMMAND
+from .timing import LARGEST_COMMAND, LONGEST_COMMAND
 from .workbench import Workbench
 
 HOST_CHUNK = MIB
@@ -64,7 +64,7 @@ def launch_tiles(
 def commands(bench: Workbench, size: int, granule: int = SMALLEST_COMMAND) -> Iterator[tuple[int, int]]:
     # Checking a pattern takes longer than writing it, by which the pace was found.
     length = power_of_two_below((bench.pace or 0) * LONGEST_COMMAND / 2)
-    return spans(size, max(length, granule))
+    return spans(size, max(min(length, LARGEST_COMMAND), granule))
 
 
 def put(bench: Workbench, buffer: cl.Buffer, pattern: Pattern, size: int) -> None:

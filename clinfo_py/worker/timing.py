@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from statistics import median, quantiles
 from typing import Literal, NamedTuple
 
-from ..units import power_of_two_below
+from ..units import GIB, power_of_two_below
 
 # Under the tenth of a second after which a display would stutter, and far from its watchdog.
 LONGEST_COMMAND = 0.08
 SHORTEST_SAMPLE = 0.003
+# Drivers count elements in 32 bits here and there.
+LARGEST_COMMAND = 4 * GIB
 GROWTH = 8
 FEWEST_SAMPLES, FEWEST_STABLE_SAMPLES = 3, 8
 STABLE_WITHIN = 0.005
@@ -33,6 +35,7 @@ def spread(values: Sequence[float]) -> float:
 
 def calibrate(seconds_for: Callable[[int], float], smallest: int, largest: int) -> tuple[int, float]:
     """The longest command that ends in time, and its duration. It is `largest`, or `smallest` times 2**n."""
+    largest = min(largest, LARGEST_COMMAND)
     length = min(smallest, largest)
     # The first run may include compiling the kernel.
     seconds_for(length)

@@ -44,6 +44,7 @@ class Workbench:
         self.ceiling = sys.maxsize
         self._programs: dict[tuple[str, str], Any] = {}
         self._kernels: dict[tuple[str, str], cl.Kernel] = {}
+        self._numbers: dict[tuple[int, int], int] = {}
         self._buffers: dict[int, cl.Buffer] = {}
         self._pinned: dict[int, Words] = {}
 
@@ -75,7 +76,12 @@ class Workbench:
 
     def launch(self, kernel: cl.Kernel, groups: tuple[int, int], *arguments: Any) -> cl.Event:
         for index, argument in enumerate(arguments):
-            kernel.set_arg(index, np.uint32(argument) if isinstance(argument, int) else argument)
+            if not isinstance(argument, int):
+                kernel.set_arg(index, argument)
+            # Setting a number takes pyopencl longer than the launch does.
+            elif self._numbers.get((id(kernel), index)) != argument:
+                kernel.set_arg(index, np.uint32(argument))
+                self._numbers[id(kernel), index] = argument
         return cl.enqueue_nd_range_kernel(
             self.queue, kernel, (groups[0] * self.group, groups[1]), (self.group, 1)
         )

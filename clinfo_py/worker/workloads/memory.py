@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from ...units import GIB, KIB, MIB, format_size
+from ...units import GIB, KIB, format_size, power_of_two_below
 from .. import contents
 from ..patterns import CONSTANT, Pattern, fresh_seed
 from ..workbench import Workbench
 from .base import Workload
 
 # Below this, one launch reads the buffer several times over.
-READ_PER_LAUNCH = 256 * MIB
+READ_PER_LAUNCH = GIB
+# NVIDIA's driver has hung in a fill of 33 GiB.
+LARGEST_GPU_FILL = 4 * GIB
 
 
 class Overwriting(Workload):
@@ -39,6 +41,10 @@ class Fill(Overwriting):
     is_elastic = True
 
     def __init__(self, bench: Workbench, size: int) -> None:
+        if not bench.device.is_cpu:
+            size = min(size, LARGEST_GPU_FILL)
+            if bench.has_buffer(0, LARGEST_GPU_FILL + 1):
+                bench.free_buffers()
         super().__init__(bench, size)
         # Processors fill fastest byte by byte. On a large buffer NVIDIA's driver fails at it, or skips it.
         bytewise = [1] if bench.device.is_cpu and self.target.size <= GIB else []
@@ -73,7 +79,9 @@ class Tiled(Workload):
 
     def offer_tiles(self, on_cpu: tuple[int, ...], on_gpu: tuple[int, ...]) -> None:
         preferred = on_cpu if self.bench.group == 1 else on_gpu
-        tiles = (contents.tile_for(self.bench, self.extent, tile * KIB) for tile in preferred)
+        largest = power_of_two_below(self.extent)
+        work = self.extent * self.weight
+        tiles = (contents.tile_for(self.bench, work, min(tile * KIB, largest)) for tile in preferred)
         self.variants = list(dict.fromkeys(tiles))
         self.variant = self.variants[0]
         self.granule = max(self.granule, *self.variants)
@@ -97,8 +105,8 @@ class Read(Tiled):
         super().__init__(bench, size)
         self.source = bench.buffer(0, size)
         contents.put(bench, self.source, self.pattern, size)
-        self.offer_tiles(on_cpu=(4096, 256), on_gpu=(32, 8, 128))
         self.weight = max(min(READ_PER_LAUNCH, int((bench.pace or 0) / 100)) // size, 1)
+        self.offer_tiles(on_cpu=(4096, 256), on_gpu=(32, 8, 128))
         self.tiles = -(-size // min(self.variants))
         self.poison()
 
