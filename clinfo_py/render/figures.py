@@ -7,6 +7,7 @@ from ..units import format_figure, format_size
 from .blocks import ACCENT, BAD, CAUTION, Block, Canvas, Grid, Line, Span, line
 from .common import device_heading
 
+HEADINGS = ("Test", ">Median", "", ">Spread", ">Size", "Of the limit", "Note", "Counts")
 BAR_CELLS = 10
 CHART_ROWS = 8
 EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -28,21 +29,20 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
 def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
     figures = {test: each for test, each in device.measurements.items() if each.figure}
     rows = [_row(test, each, canvas) for test, each in figures.items()]
-    headings = ("Test", ">Median", "", ">Spread", ">Size", "Of the limit", "Note")
+    grid = Grid(HEADINGS, rows, indent=2).without_empty_columns()
+    has_room = canvas.width is None or grid.width <= canvas.width
     if rows:
-        yield Grid(headings, rows, indent=2).without_empty_columns()
-    for reason, tests in _grouped(
-        {test: each.reason for test, each in device.measurements.items() if test not in figures}
-    ):
+        yield grid if has_room else Grid(HEADINGS[:-1], [row[:-1] for row in rows], 2).without_empty_columns()
+    reasons = {test: each.reason for test, each in device.measurements.items() if test not in figures}
+    for reason, tests in _grouped(reasons):
         yield line(f"{tests}: ", Span(reason, BAD if reason.startswith("failed") else ""), indent=2)
-    if rows:
-        counted = "; ".join(
-            f"{tests}: {how}"
-            for how, tests in _grouped({test: each.counted for test, each in figures.items()})
-        )
-        clocks = _grouped({test: each.clock for test, each in figures.items()})
-        timed = "; ".join(clock if len(clocks) == 1 else f"{clock} for {tests}" for clock, tests in clocks)
-        yield line(Span(f"Every figure is verified. Clock: {timed}. Counted in {counted}.", "dim"), indent=2)
+    if not has_room:
+        for counted, tests in _grouped({test: each.counted for test, each in figures.items()}):
+            yield line(Span(f"{tests}: {counted}", "dim"), indent=2)
+    if clocks := _grouped({test: each.clock for test, each in figures.items()}):
+        usual, *others = sorted(clocks, key=lambda each: -len(each[1]))
+        exceptions = "".join(f", and {tests} by the {clock} clock" for clock, tests in others)
+        yield line(Span(f"Verified. Timed by the {usual[0]} clock{exceptions}.", "dim"), indent=2)
 
 
 def _grouped(by_test: dict[str, str | None]) -> list[tuple[str, str]]:
@@ -64,6 +64,7 @@ def _row(test: str, measurement: Measurement, canvas: Canvas) -> list[Span | str
         format_size(measurement.size) if measurement.size else "",
         "" if share is None else Span(f"{_bar(share, canvas)}{share:.0%}", ACCENT),
         Span(", ".join(measurement.flags), CAUTION),
+        Span(measurement.counted or "", "dim"),
     ]
 
 

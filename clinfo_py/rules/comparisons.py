@@ -152,7 +152,7 @@ def _compare_version(sign: str, text: str) -> Test:
     return holds
 
 
-TRUTH = Kind(_compare_truth, "=true", lambda value: "yes" if value else "no")
+TRUTH = Kind(_compare_truth, "=true", lambda value: "it present" if value else "it missing")
 VERSION = Kind(_compare_version, ">=3.0")
 TEXT = Kind(_equality(_has_words), "=TEXT")
 ITEMS = Kind(_equality(_is_item), "=NAME")
