@@ -21,8 +21,8 @@ class Task(Struct, Generic[Result], frozen=True, tag=True):
 
 class Platforms(Struct, frozen=True):
     loader: Loader
-    # For each platform, the library that provides it, where that is one of those asked about.
-    libraries: list[str | None]
+    # For each platform, those of the libraries asked about that provide it: one file may have many names.
+    libraries: list[list[str]]
 
 
 class Devices(Struct, frozen=True):

@@ -2,8 +2,6 @@
 
 import json
 import os
-import sys
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -26,11 +24,20 @@ def schema() -> str:
     return json.dumps(generated, indent=2) + "\n"
 
 
+def expand(name: str) -> str:
+    """A file's name with {host} and ~ filled in."""
+    if "{host}" in name:
+        import platform
+
+        name = name.replace("{host}", platform.node())
+    return os.path.expanduser(name)  # noqa: PTH111
+
+
 def load(source: str | os.PathLike[str]) -> Report:
     """Read a saved report, or the output of `clinfo --json`. "-" is standard input."""
-    name = "standard input" if source == "-" else os.fspath(source)
+    name = "standard input" if source == "-" else expand(os.fspath(source))
     try:
-        with open(sys.stdin.fileno() if source == "-" else Path(source), "rb", closefd=source != "-") as file:
+        with open(0 if source == "-" else name, "rb", closefd=source != "-") as file:
             # Asking for the whole limit at once would allocate it for every small file.
             size = os.fstat(file.fileno()).st_size
             data = b"" if size > LARGEST_FILE else file.read(size + 1 if size else LARGEST_FILE + 1)

@@ -1,13 +1,26 @@
-"""Sizes, rates and times, as people type and read them."""
+"""Lists, sizes, rates and times, as people type and read them."""
 
 import math
 import re
+from collections.abc import Iterable
 
 from .errors import UsageError
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 PREFIXES = "kmgtp"
 NUMBER = r"(?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:e[+-]?[0-9]{1,2})?"
+
+
+def listed(words: str | Iterable[str]) -> list[str]:
+    """The values of a repeatable option. Bytes that were not text become escapes, which a report can hold."""
+    return [
+        word.encode(errors="backslashreplace").decode()
+        for word in ([words] if isinstance(words, str) else words)
+    ]
+
+
+def split_words(words: str | Iterable[str]) -> list[str]:
+    return [word.strip() for value in listed(words) for word in value.split(",")]
 
 
 def split_quantity(text: str) -> tuple[float, str] | None:

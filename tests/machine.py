@@ -93,7 +93,11 @@ class Machine:
             "OCL_ICD_VENDORS": f"{self.vendors}/",
             "CLINFO_PY_ROOT": str(self.root),
             "TEST_MARK": self._mark,
+            "LD_LIBRARY_PATH": f"{folder}/lib:{folder}/nvml",
         }
+        (folder / "lib").mkdir()
+        if runtimes.LOADER:
+            (folder / "lib/libOpenCL.so.1").symlink_to(runtimes.LOADER)
 
     def register(self, name, entry):
         (self.vendors / f"{name}.icd").write_bytes(os.fsencode(entry))
@@ -123,7 +127,7 @@ class Machine:
         )
 
     def add_nvml(self, *gpus, fault=None):
-        self.env["LD_LIBRARY_PATH"] = str(icd.install_nvml(self.folder, gpus, fault))
+        icd.install_nvml(self.folder, gpus, fault)
 
     def write(self, path, text=""):
         file = self.root / path.lstrip("/")

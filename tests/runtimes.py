@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+from ctypes.util import find_library
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -27,6 +29,16 @@ _FOUND = {
 }
 LIBRARIES = {name: library for name, library in _FOUND.items() if library}
 NAMES = sorted({*LIBRARIES, *(("pocl", "rusticl", "oclgrind") if IN_CI else ())}) or ["any"]
+
+
+def _stand_in_loader():
+    """pyopencl's, where the system has none. TEST_LOADER names any other to run the tests through."""
+    if find_library("OpenCL"):
+        return None
+    return next(Path(find_spec("pyopencl").origin).parent.glob(".libs/libOpenCL*"))
+
+
+LOADER = os.environ.get("TEST_LOADER") or _stand_in_loader()
 
 
 def library(name="any"):

@@ -92,3 +92,28 @@ def test_host_in_the_name_makes_a_file_for_this_node(machine):
 def test_a_full_standard_output_is_an_error(machine):
     machine.add_driver("one")
     machine.shell("clinfo-py list > /dev/full").assert_refused("No space left")
+
+
+def test_an_output_sent_to_a_stream_keeps_the_log_behind_it(machine):
+    machine.add_driver("one")
+    machine.shell("(echo before; clinfo-py list -o /dev/stdout; echo after) > log")
+    assert (machine.folder / "log").read_text().splitlines()[0::3] == ["before", "after"]
+
+
+def test_one_output_that_fails_does_not_take_the_others_with_it(machine):
+    machine.add_driver("one")
+    machine.run("check", "--junit", "/dev/full", "--prometheus", "a.prom", "-o", "a.json").assert_refused(
+        "--junit"
+    )
+    assert all((machine.folder / name).stat().st_size for name in ("a.prom", "a.json"))
+
+
+def test_fleet_does_not_write_among_the_reports_that_it_reads(machine):
+    machine.shell(
+        "clinfo-py list -o reports/node.json 2>/dev/null; clinfo-py fleet reports -o reports/node.json"
+    ).assert_refused("reads")
+
+
+def test_an_argument_that_is_not_text_still_gives_json(machine):
+    machine.add_driver("one")
+    assert machine.json("list", "-d", b"name:\xff", "--redact").codes("warning") == {"no-match"}

@@ -117,6 +117,7 @@ def test_a_baseline_catches_a_slower_or_missing_device(machine):
         ({}, "baseline-regression", "50% worse"),
         ({"flags": ["noisy"]}, "baseline-inconclusive", "too noisy"),
         ({"flags": ["busy"]}, "baseline-inconclusive", "busy with other work"),
+        ({"size": 4096}, "baseline-measurement-missing", "does not compare"),
         ({"value": None}, "baseline-measurement-missing", "no figure"),
     ],
 )
@@ -193,3 +194,26 @@ def test_junit_and_prometheus_are_accepted_by_their_tools(machine):
     assert b'clinfo_py_bandwidth_bytes_per_second{device="0:0"' in metrics
     linted = machine.execute(runtimes.tool("promtool"), "check", "metrics", stdin=metrics)
     assert (linted.status, linted.stderr) == (0, "")
+
+
+def test_a_baseline_that_compares_nothing_fails(machine, saved_check):
+    machine.add_driver("one", devices=2)
+    result = machine.json("check", "-d", "0:1", "--baseline", saved_check)
+    assert "nothing was compared" in result.finding("baseline-measurement-missing")["message"]
+
+
+def test_a_device_that_tells_no_type_does_not_pass_for_a_gpu(machine):
+    machine.add_driver("shy", properties={TYPE: None})
+    assert (machine.run("check", "--type", "gpu").status, machine.run("pick", "--type", "gpu").status) == (
+        1,
+        3,
+    )
+
+
+def test_a_saved_verdict_stands_until_new_terms_are_set(machine):
+    machine.add_driver("one", properties=SMALL)
+    machine.run("check", "--require", "memory>=80GB", "--memory", "64K", "-o", "saved.json")
+    terms = [[], ["--require", "memory>=16M", "--memory"], ["--require", "fp64", "--memory", "50%"]]
+    errors = [machine.json("check", "--from", "saved.json", *each).codes("error") for each in terms]
+    assert errors == [{"requirement-failed"}, set(), {"not-tested"}]
+    assert machine.run("pick", "--from", "saved.json").stdout == "0:0\n"

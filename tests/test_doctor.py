@@ -87,7 +87,6 @@ def test_an_unregistered_driver_is_named_and_the_advice_brings_it_back(machine):
     for suffix in ("", ".settings"):
         library.with_name(library.name + suffix).rename(folder / f"libnvidia-opencl.so.1{suffix}")
     machine.write(f"{folder}/libnvidia-opencl.so.1")
-    machine.env["LD_LIBRARY_PATH"] = str(folder)
     result = machine.json("doctor")
     assert result.codes("warning") == {"driver-unregistered", "gpu-lost"}
     mended = follow(machine, result.finding("driver-unregistered"))
@@ -194,3 +193,38 @@ def test_a_bug_report_is_short_and_holds_nothing_personal(machine):
     assert len({device["uuid"] for device in redacted.devices}) == 40
     for text in (markdown, redacted.stdout):
         assert not re.search(rf"jdoe|a1a1|{machine.folder}|\b{os.uname().nodename}\b", text)
+
+
+def test_intels_driver_without_its_gpu_raises_no_alarm(machine):
+    machine.add_driver("good")
+    machine.add_driver("igdrcl", "error -6 at load")
+    result = machine.json("check", "--strict")
+    assert (result.status, result.codes("info")) == (0, {"driver-idle"})
+    machine.add_gpu("intel", 1)
+    assert machine.json("check").codes("error") == {"gpu-lost"}
+
+
+def test_one_library_under_two_names_is_not_skipped(machine):
+    library = machine.add_driver("good")
+    machine.register("again", f"{library.parent}/./{library.name}\n")
+    assert machine.json("list").codes("warning") <= {"duplicate-device"}
+
+
+def test_a_broken_system_loader_fails_check(machine):
+    machine.add_driver("good")
+    (machine.folder / "lib/libOpenCL.so.1").unlink(missing_ok=True)
+    (machine.folder / "lib/libOpenCL.so.1").touch()
+    result = machine.json("check")
+    assert (result.codes("error"), result.devices[0]["status"]) == ({"loader-broken"}, "ok")
+
+
+@pytest.mark.parametrize(
+    "path", ["/scratch/alice/v", "/data/Alice2", "/home/users/bob/lib:/opt/bob", "/mnt/c/Users/Jane Doe/lib"]
+)
+def test_names_in_paths_are_redacted(machine, path):
+    machine.env |= {"USER": "root", "SUDO_USER": "alice", "POCL_PATH": path}
+    assert not re.search(
+        "alice|bob|jane|doe",
+        machine.json("list", "--redact").report["host"]["environment"]["POCL_PATH"],
+        re.I,
+    )

@@ -183,3 +183,13 @@ def test_a_damaged_message_is_never_misread_as_whole(name, data):
     line = encode(Answer(1, name, [name]))
     assert (read_message(line), line.count(b"\n")) == (Answer(1, name, [name]), 1)
     assert read_message(line[: data.draw(st.integers(0, len(line) - 2))]) is None
+
+
+def test_drivers_are_isolated_without_a_temporary_folder(machine):
+    machine.add_driver("good")
+    machine.add_driver("bad", "crash at load")
+    result = machine.shell("ulimit -f 0; PYTHONDONTWRITEBYTECODE=1 clinfo-py list --json")
+    assert (result.finding("driver-crashed")["subject"], result.device("good device 0")["status"]) == (
+        "bad.icd",
+        "ok",
+    )

@@ -111,6 +111,8 @@ def test_a_busy_card_is_not_measured_and_not_picked(machine):
     result = machine.run("check")
     assert (result.status, "bandwidth skipped (other work is using the card)" in result.stdout) == (0, True)
     assert machine.run("pick").status == 3
+    add_card(machine, processes=1, memory_used=GIB // 2)
+    assert machine.run("pick").stdout == "0:0\n"
 
 
 @pytest.mark.parametrize(("processes", "status", "exit_status"), [(1, "busy", 0), (0, "failed", 1)])

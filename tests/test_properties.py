@@ -11,10 +11,8 @@ from clinfo_py.properties.errors import error_meaning, error_name
 from clinfo_py.properties.query import opencl_version
 from clinfo_py.properties.table import (
     DEVICE_QUERIES,
-    PER_CARD,
     PLATFORM_QUERIES,
     QUERIES_BY_NAME,
-    SECTIONS,
     VOLATILE,
 )
 
@@ -61,7 +59,8 @@ def test_the_table_has_every_query_once_and_the_renamed_one_twice():
 
 
 def test_sections_are_contiguous_and_in_order():
-    positions = [SECTIONS.index(query.section) for query in QUERIES]
+    sections = [query.section for query in QUERIES]
+    positions = [sections.index(query.section) for query in QUERIES]
     assert positions == sorted(positions)
 
 
@@ -71,7 +70,7 @@ def test_units_are_the_documented_ones():
 
 
 def test_named_sets_hold_only_real_queries():
-    assert QUERIES_BY_NAME.keys() >= VOLATILE | PER_CARD | derived.SUMMARY
+    assert QUERIES_BY_NAME.keys() >= VOLATILE | derived.SUMMARY
 
 
 def test_a_condition_reads_only_earlier_rows():

@@ -42,6 +42,7 @@ def holds(text, **properties):
         0,
         "card",
         vendor_family="nvidia",
+        pci_address="0000:c1:00.0",
         properties=PROPERTIES | properties,
         measurements=MEASUREMENTS,
         health=Health(temperature=60, throttling=()),
@@ -57,7 +58,7 @@ def holds(text, **properties):
         clock>1.4GHz; max-work-item-sizes>=64; vendor=nvidia; vendor="NVIDIA Corporation"; vendor!=amd;
         vendor_id=0x10de; driver>=550.54; driver=550; driver<551; type=gpu; name=a100; platform=cuda;
         extensions=cl_khr_fp64; copy>=500GB/s; copy≥0.5 TB/s; copy<600GiB/s; fp64>=8TFLOPS; latency<20µs;
-        temperature<85; temperature<85°C; throttling!=thermal;
+        temperature<85; temperature<85°C; throttling!=thermal; throttling=none; pci_address=C1:00.0;
     """),
 )
 def test_a_requirement_that_holds(text):
@@ -70,7 +71,7 @@ def test_a_requirement_that_holds(text):
         fp16; cl_khr_fp16; cl_khr_int64; memory>8GiB; version>3.0; version<3; driver<550.54; driver=55;
         vendor=amd; name=a10; type=cpu; extensions=cl_khr_fp; max_work_item_sizes>=65; copy>=601GB/s;
         fp64>=10TFLOP/s; read>=1GB/s; write>=1GB/s; power<1000; power!=0; warp_size_nv!=1;
-        ecc_uncorrected=0;
+        ecc_uncorrected=0; pci_address!=c1:00.0;
     """),
 )
 def test_a_requirement_that_fails_or_is_unknown(text):

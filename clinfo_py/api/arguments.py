@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ..errors import UsageError
 from ..report import Report
-from ..units import parse_seconds
+from ..units import listed, parse_seconds
 
 if TYPE_CHECKING:
     from ..probe.session import Probe
@@ -17,10 +17,6 @@ Words = str | Iterable[str]
 Seconds = float | str
 Source = Report | str | os.PathLike[str]
 Progress = Callable[[str], None] | None
-
-
-def listed(words: Words) -> list[str]:
-    return [words] if isinstance(words, str) else list(words)
 
 
 def opened(source: Source) -> Report:

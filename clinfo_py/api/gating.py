@@ -50,14 +50,14 @@ def check(
     )
     amount = _parse_amount(memory)
     if source is not None:
-        return gate.judge_saved(opened(source), policy)
+        return gate.judge_saved(opened(source), policy, amount)
     if gl_sharing:
         need_extra("moderngl", "gl", "--gl-sharing")
     with start_probe("check", "applicable", timeout, progress, deadline=deadline) as probe:
         chosen = policy.selection.choose(probe.discover())
         subjects = probe.subjects(chosen)
-        steps = (DeviceSubject.read_health, DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
-        probe.examine(subjects, *steps, keep_first=True)
+        steps = (DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
+        probe.examine(subjects, *steps, health=True, keep_first=True)
         if isinstance(amount, int):
             amount = sizing.checked_memory_test_size(
                 amount, [each.device for each in subjects if not each.obstacle]
@@ -135,11 +135,11 @@ def pick(
     if source is not None:
         if for_pyopencl:
             raise UsageError("--env asks this machine's pyopencl, so it cannot go with --from.")
-        report = opened(source)
+        report = gate.without_verdict(opened(source))
         return _narrow_to_best(report, selection, ranking.best_device(report, selection, requirements, by))
     with start_probe("pick", "applicable" if requirements else "summary", timeout, progress) as probe:
         subjects = probe.subjects(selection.choose(probe.discover()))
-        probe.examine(subjects, DeviceSubject.read_health)
+        probe.examine(subjects, health=True)
         _measure_candidates(probe, subjects, requirements, by)
         # Only the favourite is tried out, and the next only if it fails.
         while True:

@@ -9,9 +9,9 @@ from ..probe.subjects import DeviceSubject
 from ..report import Report
 from ..rules.diagnosis import diagnose
 from ..rules.figures import flagged_figures
-from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection, split_words
-from ..units import parse_seconds, parse_size
-from .arguments import Progress, Seconds, Words, listed, start_probe
+from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
+from ..units import listed, parse_seconds, parse_size, split_words
+from .arguments import Progress, Seconds, Words, start_probe
 
 LONGEST_TEST = 3600
 
@@ -37,7 +37,6 @@ def inspect(
     if image_formats and not validate:
         raise UsageError("--image-formats needs a context, and --no-validate makes none.")
     wanted = {
-        DeviceSubject.read_health: not summary,
         DeviceSubject.validate: validate,
         DeviceSubject.list_image_formats: image_formats,
     }
@@ -50,7 +49,8 @@ def inspect(
         runs_kernels=False,
     ) as probe:
         chosen = selection.choose(probe.discover())
-        probe.examine(probe.subjects(chosen), *(step for step, is_wanted in wanted.items() if is_wanted))
+        steps = (step for step, is_wanted in wanted.items() if is_wanted)
+        probe.examine(probe.subjects(chosen), *steps, health=not summary)
         return keep_properties(narrow(diagnose(probe.finish()), selection, chosen), patterns)
 
 
@@ -78,7 +78,7 @@ def benchmark(
     with start_probe("bench", "applicable", timeout, progress) as probe:
         chosen = selection.choose(probe.discover())
         subjects = probe.subjects(chosen)
-        probe.examine(subjects, DeviceSubject.read_health, DeviceSubject.validate, keep_first=True)
+        probe.examine(subjects, DeviceSubject.validate, health=True, keep_first=True)
         if fixed_size is not None:
             usable = [subject.device for subject in subjects if not subject.obstacle]
             effort = effort._replace(size=sizing.checked_size(fixed_size, usable, names))
@@ -99,8 +99,8 @@ def doctor(
     selection = parse_selection(devices, types)
     with start_probe("doctor", "applicable", timeout, progress) as probe:
         chosen = selection.choose(probe.discover())
-        steps = (DeviceSubject.read_health, DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
-        probe.examine(probe.subjects(chosen), *steps)
+        steps = (DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
+        probe.examine(probe.subjects(chosen), *steps, health=True)
         probe.compare_loaders()
         return narrow(diagnose(probe.finish()), selection, chosen)
 
@@ -118,7 +118,7 @@ def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
         runs_kernels=has_figures,
     ) as probe:
         subjects = probe.subjects(probe.discover().devices)
-        probe.examine(subjects, DeviceSubject.read_health, DeviceSubject.validate)
+        probe.examine(subjects, DeviceSubject.validate, health=True)
         for subject in subjects:
             for test, figure in baseline_figures(earlier, subject.device).items():
                 benchmarking.repeat(subject, test, figure, Effort())

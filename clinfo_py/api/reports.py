@@ -9,8 +9,8 @@ from ..errors import UsageError
 from ..report import Report
 from ..report.comparison import Difference, Fleet
 from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
-from ..units import parse_percent
-from .arguments import Progress, Seconds, Source, Words, listed, opened
+from ..units import listed, parse_percent
+from .arguments import Progress, Seconds, Source, Words, opened
 
 
 def select(source: Source, devices: Words = (), types: Words = (), *, properties: Words = ()) -> Report:
@@ -31,7 +31,8 @@ def redact(report: Report) -> Report:
         user = getpass.getuser()
     except (KeyError, OSError):
         user = ""
-    return redaction.redact(report, user, os.path.expanduser("~").rstrip("/"))  # noqa: PTH111
+    users = {user, *(os.environ.get(name, "") for name in ("USER", "SUDO_USER"))}
+    return redaction.redact(report, users, os.path.expanduser("~").rstrip("/"))  # noqa: PTH111
 
 
 def diff(

@@ -92,7 +92,7 @@ def _commands_for(arguments: Sequence[str]) -> Sequence[str]:
 
 
 def run(arguments: list[str]) -> int:
-    for name in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
+    for name in {"SIGTERM", "SIGHUP", "SIGQUIT"} & signal.Signals.__members__.keys():
         # Unwinding removes workers and temporary files. Under nohup, a hang-up stays ignored.
         if signal.getsignal(signal.Signals[name]) is signal.SIG_DFL:
             signal.signal(signal.Signals[name], lambda number, frame: sys.exit(128 + number))

@@ -1,24 +1,25 @@
 """Output files, checked before any work is done and written whole or not at all."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import UsageError
+from ..saved import expand
 
-
-def expand(name: str) -> str:
-    if "{host}" in name:
-        from ..host.system import host_name
-
-        name = name.replace("{host}", host_name())
-    return os.path.expanduser(name)  # noqa: PTH111
+STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 
 
 class OutputFile:
     def __init__(self, option: str, name: str, others: Iterable[str | None]) -> None:
         self.option, self.name = option, expand(name)
+        # Opening such a name again, or replacing what it leads to, would wipe the log that it stands for.
+        stream = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,6})", name)
+        self.descriptor = int(stream[1]) if stream else STREAMS.get(name)
+        if self.descriptor is not None:
+            return
         given = Path(self.name)
         try:
             self.is_special = given.exists() and not given.is_file() and not given.is_dir()
@@ -40,8 +41,11 @@ class OutputFile:
             return "the file is read-only"
         if self.is_special:
             return None
-        if any(other and Path(os.path.realpath(expand(other))) == self.path for other in others):
+        taken = [Path(os.path.realpath(expand(other))) for other in others if other]
+        if self.path in taken:
             return "this command also reads or writes that file; name another"
+        if self.path.suffix.lower() == ".json" and any(map(self.path.is_relative_to, taken)):
+            return "this command reads the .json files of that folder; name another"
         if not self.path.parent.is_dir():
             return f"the folder {self.path.parent} does not exist"
         draft = self._draft()
@@ -57,7 +61,10 @@ class OutputFile:
 
     def write(self, data: bytes) -> None:
         try:
-            if self.is_special:
+            if self.descriptor is not None:
+                with open(self.descriptor, "wb", closefd=False) as stream:
+                    stream.write(data)
+            elif self.is_special:
                 self.path.write_bytes(data)
             else:
                 self._replace(data)

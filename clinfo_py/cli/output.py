@@ -38,7 +38,8 @@ class Output:
         if len(chosen) > 1:
             raise UsageError(f"--{' and --'.join(chosen)} exclude each other. Choose one.")
         self._taken, self._redacts = list(reads), redact
-        self.file = self.extra_file("--output", None if file == "-" else file)
+        self._extras: list[tuple[OutputFile, Callable[[Report], str | bytes]]] = []
+        self.file = None if file is None or file == "-" else self._claim("--output", file)
         implied = "json" if self.file and self.file.name.lower().endswith(".json") else "plain"
         self.format = (
             chosen[0] if chosen else "table" if not self.file and _is_terminal(sys.stdout) else implied
@@ -50,9 +51,11 @@ class Output:
             # While this process would only be waiting for its worker.
             threading.Thread(target=import_module, args=("clinfo_py.render.styled",), daemon=True).start()
 
-    def extra_file(self, option: str, name: str | None) -> OutputFile | None:
-        if name is None:
-            return None
+    def also_write(self, option: str, name: str, render: Callable[[Report], str | bytes]) -> None:
+        """Have `show_report` write another form of the report."""
+        self._extras.append((self._claim(option, name), render))
+
+    def _claim(self, option: str, name: str) -> OutputFile:
         file = OutputFile(option, name, self._taken)
         self._taken.append(name)
         return file
@@ -77,7 +80,7 @@ class Output:
             self._status.update(Text(printable(text)))
             self._status.start()
 
-    def prepared(self, report: Report) -> Report:
+    def _prepared(self, report: Report) -> Report:
         if not self._redacts:
             return report
         from ..api.reports import redact
@@ -107,10 +110,14 @@ class Output:
         tells_findings: bool = False,
     ) -> int:
         """Show the report, and return the exit status. Findings that the screen would lack go to stderr."""
-        report = self.prepared(report)
-        self.show(report, view, plain_view)
-        if not tells_findings or self.file or self.format == "json":
-            self.tell_findings(report)
+        report = self._prepared(report)
+        # Every output is tried, in reverse order, whichever of them fails.
+        with contextlib.ExitStack() as outputs:
+            if not tells_findings or self.file or self.format == "json":
+                outputs.callback(self.tell_findings, report)
+            outputs.callback(self.show, report, view, plain_view)
+            for file, render in self._extras:
+                outputs.callback(_save, file, render, report)
         return report.exit_status
 
     def tell_findings(self, report: Report) -> None:
@@ -140,6 +147,11 @@ class Output:
             pass
         except OSError as error:
             raise UsageError(f"Standard output cannot be written: {error.strerror}.") from None
+
+
+def _save(file: OutputFile, render: Callable[[Report], str | bytes], report: Report) -> None:
+    content = render(report)
+    file.write(content if isinstance(content, bytes) else content.encode())
 
 
 def _write_all(stream: TextIO | None, data: bytes) -> None:

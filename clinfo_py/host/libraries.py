@@ -19,6 +19,7 @@ DRIVER_LIBRARIES = (
     "libRusticlOpenCL.so.1",
     "libpocl.so.2",
 )
+VENDOR_LIBRARIES = {"libnvidia-opencl": "nvidia", "libamdocl": "amd", "libigdrcl": "intel", "libmali": "arm"}
 LIBRARY_FOLDERS = (
     "/usr/lib",
     "/usr/lib64",
@@ -28,6 +29,11 @@ LIBRARY_FOLDERS = (
     "/usr/local/cuda/lib64",
     "/opt/rocm/lib",
 )
+
+
+def vendor_of_library(library: str) -> str | None:
+    name = library.rpartition("/")[2].lower()
+    return next((vendor for prefix, vendor in VENDOR_LIBRARIES.items() if name.startswith(prefix)), None)
 
 
 def installed_drivers() -> list[str]:
@@ -50,15 +56,11 @@ def embedded_runtime() -> str | None:
     return next((str(library) for library in libraries if tree.exists(library)), None)
 
 
-def unwritable_pocl_cache() -> str | None:
-    """The folder in which PoCL would keep its kernels, if it cannot."""
-    variables = os.environ
-    base = variables.get("XDG_CACHE_HOME") or (
-        f"{variables['HOME']}/.cache" if variables.get("HOME") else "/tmp"
-    )
-    cache = Path(variables.get("POCL_CACHE_DIR") or f"{base}/pocl/kcache").absolute()
-    nearest = next(folder for folder in (cache, *cache.parents) if tree.exists(folder))
-    return None if nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK) else tree.text_of(cache)
+def pocl_cache() -> Path:
+    """The folder in which PoCL keeps its kernels."""
+    home = os.environ.get("HOME")
+    base = os.environ.get("XDG_CACHE_HOME") or (f"{home}/.cache" if home else "/tmp")
+    return Path(os.environ.get("POCL_CACHE_DIR") or f"{base}/pocl/kcache")
 
 
 def _library_folders() -> list[str]:

@@ -15,13 +15,12 @@ LOADER_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"
 LONGEST_ENTRY = 4096
 
 
-def describe_loader(path: str, *, bundled: bool) -> Loader:
+def describe_loader(path: str) -> Loader:
     """Builds of one loader differ in what they honour, and its strings are the only record of that."""
     strings = Path(path).read_bytes() if tree.exists(path) else b""
     folder = re.search(rb"\0(/[ -~]*OpenCL/vendors)/?\0", strings)
     return Loader(
         path=tree.text_of(path),
-        bundled=bundled,
         variables=tuple(name for name in LOADER_VARIABLES if name.encode() in strings),
         folder=folder[1].decode() if folder else None,
     )

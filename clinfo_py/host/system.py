@@ -23,17 +23,13 @@ CONTAINER_FILES = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container"
 PACKAGE_MANAGERS = {"debian": "apt-get", "fedora": "dnf", "rhel": "dnf", "arch": "pacman"}
 
 
-def host_name() -> str:
-    return tree.text_of(platform.node())
-
-
 def describe_host() -> Host:
     fields = tree.read_fields(tree.at("/etc/os-release"), "=")
     release = {name: value.strip('"') for name, value in fields.items()}
     families = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
     in_job = any(name in os.environ for name in JOB_VARIABLES)
     return Host(
-        name=host_name(),
+        name=tree.text_of(platform.node()),
         system=f"{platform.system()} {platform.release()} {platform.machine()}, "
         f"Python {sys.version.split()[0]}",
         distribution=release.get("PRETTY_NAME", ""),

@@ -55,7 +55,10 @@ def _import_path() -> list[str]:
         here = os.getcwd()  # noqa: PTH109
     except OSError:
         here = ""
-    return [*(entry for entry in sys.path if entry not in {"", ".", here}), package_folder]
+    return [
+        *(entry for entry in sys.path if entry not in {"", ".", here} or entry.endswith("-packages")),
+        package_folder,
+    ]
 
 
 _started_early: list[Process] = []

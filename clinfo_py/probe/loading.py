@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ..host import commands
+from ..host.libraries import vendor_of_library
 from ..host.registry import registered_drivers, restricted_environment
 from ..protocol import ExamineLibrary, FindLoader, LoadDrivers
 from ..report import Driver, Finding, Host, Loader
@@ -21,6 +22,8 @@ class Loading:
         self.sites: list[Site] = []
         self.findings: list[Finding] = []
         self._drivers: list[Driver] = []
+        # The libraries that gave a platform, and None for a platform that none of them owns.
+        self._provided: set[str | None] = set()
         self._examined: dict[Driver, Driver] = {}
 
     @property
@@ -44,28 +47,29 @@ class Loading:
         self._examine_skipped()
 
     def load_embedded(self, library: str) -> Site | None:
-        environment = {"OCL_ICD_VENDORS": library, "OCL_ICD_FILENAMES": ""}
-        site = Site(self.supervisor, environment, [Driver("the cpu extra", library)], loader="bundled")
-        system_loader = self.loader
-        fault, self.loader = self._load(site), system_loader
-        if fault:
+        site = self._site_of_library(Driver("the cpu extra", library))
+        if fault := self._load(site):
             self.findings.append(fault.finding("embedded", site.drivers))
             return None
         self.sites.append(site)
         return site
+
+    def _site_of_library(self, driver: Driver) -> Site:
+        """pyopencl's loader takes a library in place of a folder, which not every loader does."""
+        environment = {"OCL_ICD_VENDORS": driver.entry, "OCL_ICD_FILENAMES": ""}
+        return Site(self.supervisor, self.environment | environment, [driver], loader="bundled")
 
     def leave(self) -> None:
         for site, fault in zip(self.sites, self.supervisor.side_by_side(Site.leave, self.sites), strict=True):
             if fault:
                 self._blame_exit(site, fault)
             if stray := site.unexplained():
-                finding = stray.finding(
-                    _subject(site.drivers), site.drivers, "once, and not when tried again"
-                )
-                # Calls that were only queueing behind each other look like a hang.
-                self.findings.append(
-                    replace(finding, severity="warning") if stray.kind == "hung" else finding
-                )
+                self._report_stray(site.drivers, stray)
+
+    def _report_stray(self, drivers: Sequence[Driver], fault: Fault) -> None:
+        finding = fault.finding(_subject(drivers), drivers, "once, and not when tried again")
+        # A cold start, or calls that only queue behind each other, look like a hang.
+        self.findings.append(replace(finding, severity="warning") if fault.kind == "hung" else finding)
 
     def _load(self, site: Site, *, list_devices: bool = False) -> Fault | None:
         names = ", ".join(driver.name for driver in site.drivers) or "the loader"
@@ -74,12 +78,20 @@ class Loading:
             platforms = Line(site, names).call(task)
         except Fault as fault:
             return fault
-        self.loader, site.libraries = platforms.loader, platforms.libraries
+        if site.loader == "system":
+            self.loader = platforms.loader
+        site.libraries = [next(iter(names), None) for names in platforms.libraries]
+        self._provided.update(site.libraries, *platforms.libraries)
         return None
 
     def _try(self, drivers: Sequence[Driver]) -> Site | Fault:
-        restriction = restricted_environment(drivers, self.supervisor.temporary_folder())
-        site = Site(self.supervisor, self.environment | restriction, drivers)
+        try:
+            restriction = restricted_environment(drivers, self.supervisor.temporary_folder())
+            site = Site(self.supervisor, self.environment | restriction, drivers)
+        except OSError as error:
+            if len(drivers) > 1:
+                return Fault("internal", "", f"no temporary folder can be written: {error.strerror}")
+            site = self._site_of_library(drivers[0])
         return self._load(site, list_devices=True) or site
 
     def _isolate(self, drivers: Sequence[Driver], fault: Fault) -> None:
@@ -92,15 +104,19 @@ class Loading:
                 self._condemn([driver], outcome)
         working = [outcome for outcome in alone if isinstance(outcome, Site)]
         survivors = [site.drivers[0] for site in working]
-        if len(survivors) < 2:
-            self.sites = working
+        together = self._try(survivors) if len(survivors) > 1 else None
+        if isinstance(together, Site):
+            self.sites = [together]
+        elif together and together.kind not in {"deadline", "internal"}:
+            self.sites = self._separate(working, together)
         else:
-            together = fault if len(survivors) == len(drivers) else self._try(survivors)
-            self.sites = [together] if isinstance(together, Site) else self._separate(working, together)
+            self.sites = working
         for site in set(working) - set(self.sites):
             site.abandon()
-        if self.sites:
-            message = "Applications die while loading the drivers, so they see none of these devices. "
+        if not self.findings:
+            self._report_stray(drivers, fault)
+        elif self.sites:
+            message = "Applications load every driver, and so meet this fault. "
             message += "The numbers are those that the loader gives without the driver at fault."
             self.findings.append(Finding("renumbered", "warning", "loader", message))
 
@@ -112,10 +128,12 @@ class Loading:
         needed = [index for index, outcome in enumerate(outcomes) if isinstance(outcome, Site)]
         clashing = [drivers[index] for index in needed] or drivers
         finding = fault.finding(_subject(clashing), clashing, "these drivers work alone but not together")
-        advice = "Keep only the one that you need."
-        self.findings.append(
-            replace(finding, code="drivers-clash", advice=advice, command=self._unregister(clashing[-1]))
+        # Drivers that are only slow add up to a timeout.
+        advice = (
+            f"{'If they are only slow, raise --timeout. ' * (fault.kind == 'hung')}Keep only what you need."
         )
+        command = self._unregister(clashing[-1])
+        self.findings.append(replace(finding, code="drivers-clash", advice=advice, command=command))
         rest = [outcome for outcome in outcomes if isinstance(outcome, Site)]
         for site in rest[:-1]:
             if site not in alone:
@@ -134,7 +152,7 @@ class Loading:
         return commands.unregister(replace(self.host, drivers=self.drivers), driver)
 
     def _examine_skipped(self) -> None:
-        provided = {library for site in self.sites for library in site.libraries}
+        provided = self._provided
         skipped = [driver for site in self.sites for driver in site.drivers if driver.library not in provided]
         for driver, examined in zip(
             skipped, self.supervisor.side_by_side(self._examine, skipped), strict=True
@@ -148,6 +166,10 @@ class Loading:
         try:
             state, detail = Line(site, driver.name).call(ExamineLibrary(driver.library))
         except Fault as fault:
+            if fault.kind == "refused" and vendor_of_library(driver.library) == "intel":
+                # Where it finds no GPU that it may open, Intel's driver says that it is out of memory.
+                site.abandon()
+                return replace(driver, state="no-platform", detail=fault.text)
             finding = fault.finding(driver.name, [driver], "loading")
             # No application reaches a library whose name is misspelt.
             self.findings.append(

@@ -1,5 +1,6 @@
 """One look at the machine, from loading the drivers to seeing them exit."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from typing import Self
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from .. import __version__
 from ..host import libraries
 from ..host.system import describe_host
+from ..host.tree import exists, text_of
 from ..protocol import LoadDrivers
 from ..report import FORMAT_VERSION, Device, Finding, Loader, Platform, Report
 from .faults import Fault
@@ -18,6 +20,7 @@ from .subjects import Depth, DeviceSubject, PlatformSubject
 from .supervisor import Line, Site, Supervisor
 
 POCL = "Portable Computing Language"
+CACHE_ADVICE = "Give PoCL a writable folder."
 # What a driver does on a machine that lacks its hardware.
 IDLE_STATES = {"loaded", "unread", "no-platform"}
 
@@ -50,6 +53,9 @@ class Probe:
         self._loading.load_registered()
         self._platforms = self._survey(self._loading.sites)
         self._work_around_pocl_cache()
+        if self._host.gpus:
+            # On a machine without a display, NVIDIA's device nodes are made when its driver first loads.
+            self._host = describe_host()
         is_broken = self.report().errors or any(
             each.state not in IDLE_STATES for each in self._loading.drivers
         )
@@ -70,9 +76,14 @@ class Probe:
         self,
         subjects: Sequence[DeviceSubject],
         *steps: Callable[[DeviceSubject], None],
+        health: bool = False,
         keep_first: bool = False,
     ) -> None:
         """Take each device through the steps, side by side. Keeping a context saves making it again."""
+
+        if health:
+            # Before any context, which another entry for the same card would take for someone else's.
+            self.supervisor.side_by_side(DeviceSubject.read_health, subjects)
 
         def examine(subject: DeviceSubject) -> None:
             if self.depth != "summary":
@@ -91,7 +102,7 @@ class Probe:
             loaded = Line(site, f"the loader {loader}").call(LoadDrivers([]))
         except Fault:
             return None
-        site.libraries = loaded.libraries
+        site.libraries = [None] * len(loaded.libraries)
         platforms = [platform.record() for platform in self._survey([site], depth="summary")]
         site.abandon()
         return replace(loaded.loader, platforms=tuple(platform.name for platform in platforms)), platforms
@@ -153,22 +164,29 @@ class Probe:
         return [each for each in self._platforms if each.properties.get("CL_PLATFORM_NAME") == POCL]
 
     def _work_around_pocl_cache(self) -> None:
-        if not self._pocl_platforms() or not (cache := libraries.unwritable_pocl_cache()):
+        cache = libraries.pocl_cache()
+        # PoCL hides its devices if it cannot make the folder, and fails to build if it is read-only.
+        is_affected = any(not each.devices or exists(cache) for each in self._pocl_platforms())
+        if not is_affected or os.access(cache, os.W_OK | os.X_OK):
+            return
+        try:
+            lent = self.supervisor.temporary_folder()
+        except OSError:
+            message = f"PoCL cannot write its cache, {text_of(cache)}, and no temporary folder can stand in."
+            self._findings = [Finding("cache-workaround", "warning", "host", message, CACHE_ADVICE)]
             return
         for site in self._loading.sites:
             site.abandon()
-        self._loading = Loading(
-            self.supervisor, self._host, {"POCL_CACHE_DIR": str(self.supervisor.temporary_folder())}
-        )
+        self._loading = Loading(self.supervisor, self._host, {"POCL_CACHE_DIR": str(lent)})
         self._loading.load_registered()
         self._platforms = self._survey(self._loading.sites)
         message = (
-            f"PoCL cannot write its cache, {cache}, so an application gets no working device from it. "
+            f"PoCL cannot write its cache, {text_of(cache)}, so an application gets no working device from it. "
             "clinfo-py lent it a temporary folder."
         )
-        advice, command = "Give PoCL a writable folder.", 'export POCL_CACHE_DIR="$(mktemp -d)"'
+        command = 'export POCL_CACHE_DIR="$(mktemp -d)"'
         self._findings = [
-            Finding("cache-workaround", "warning", device.id, message, advice, command)
+            Finding("cache-workaround", "warning", device.id, message, CACHE_ADVICE, command)
             for platform in self._pocl_platforms()
             for device in platform.devices
         ]

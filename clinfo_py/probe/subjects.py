@@ -26,7 +26,6 @@ Depth = Literal["summary", "applicable", "all"]
 
 # A driver that dies of this many queries dies of any. A hang costs far more time than a crash.
 MOST_CRASHES, MOST_HANGS = 12, 2
-IN_USE_MEMORY = 64 << 20
 
 
 class Subject:
@@ -159,7 +158,7 @@ class DeviceSubject(Subject):
         self.read_health()
         health = self.device.health
         # In a container, other containers' processes are not listed. Their memory still shows.
-        return bool(health.exclusive and (health.processes or (health.memory_used or 0) > IN_USE_MEMORY))
+        return bool(health.exclusive and (health.processes or (health.memory_used and health.holds_memory)))
 
     def list_image_formats(self) -> None:
         if "images" in self.device.features and not self.obstacle:

@@ -89,7 +89,7 @@ class Site:
         )
         # For each platform, the library that provides it.
         self.libraries: list[str | None] = []
-        self.has_known_culprit = False
+        self.guilty_steps: set[str] = set()
         self.preloads = False
         self._connections: list[Connection] = []
         self._shared: Connection | None = None
@@ -109,7 +109,9 @@ class Site:
     def unexplained(self) -> Fault | None:
         """A crash or hang that did not come back when each call was tried alone."""
         faults = (connection.unexplained for connection in self._connections)
-        return None if self.has_known_culprit else next(filter(None, faults), None)
+        return next(
+            (each for each in faults if each and not self.guilty_steps & {*each.step.split(" or ")}), None
+        )
 
     def leave(self) -> Fault | None:
         """End the workers as an application ends, and tell whether the drivers survived that."""
@@ -156,7 +158,8 @@ class Line:
             except Interrupted as interruption:
                 self._is_private |= interruption.is_suspect or attempt >= MOST_INTERRUPTIONS
             except Fault as fault:
-                self.site.has_known_culprit |= fault.kind in {"crashed", "hung"}
+                if fault.kind in {"crashed", "hung"}:
+                    self.site.guilty_steps.add(fault.step)
                 raise
         raise self.site.unexplained() or Fault("internal", "", "no worker stayed alive")
 

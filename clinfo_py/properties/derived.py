@@ -61,6 +61,12 @@ def normalise_pci_address(text: object) -> str | None:
     return pci_text(*(int(part, 16) for part in found.groups("0"))) if found else None
 
 
+def normalise_uuid(text: str) -> str | None:
+    """The 32 digits of a UUID as nvidia-smi, Windows or a user writes it."""
+    digits = re.sub(r"^(gpu|mig)-|[-{}]", "", text.strip().lower())
+    return digits if re.fullmatch(r"[0-9a-f]{32}", digits) else None
+
+
 def pci_address(p: Properties) -> str | None:
     forms = (p.get("CL_DEVICE_PCI_BUS_INFO_KHR"), _nvidia_pci_address(p), p.get("CL_DEVICE_TOPOLOGY_AMD"))
     addresses = map(normalise_pci_address, forms)
@@ -135,6 +141,8 @@ SUMMARY: frozenset[str] = frozenset(
         "CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV",
         "CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV",
         "CL_DEVICE_TOPOLOGY_AMD",
+        "CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD",
+        "CL_DEVICE_SIMD_WIDTH_AMD",
         "CL_DEVICE_ADDRESS_BITS",
         "CL_DEVICE_MAX_COMPUTE_UNITS",
         "CL_DEVICE_MAX_CLOCK_FREQUENCY",

@@ -417,8 +417,6 @@ DEVICE_QUERIES: tuple[Query, ...] = (
 
 QUERIES_BY_NAME: dict[str, Query] = {query.name: query for query in PLATFORM_QUERIES + DEVICE_QUERIES}
 
-SECTIONS: tuple[str, ...] = tuple(dict.fromkeys(query.section for query in QUERIES_BY_NAME.values()))
-
 # Values that change by themselves, between two runs or two boots.
 VOLATILE: frozenset[str] = frozenset(
     {
@@ -429,21 +427,5 @@ VOLATILE: frozenset[str] = frozenset(
         "CL_DEVICE_REFERENCE_COUNT",
         "CL_DEVICE_REFERENCE_COUNT_EXT",
         *(query.name for query in DEVICE_QUERIES if query.kind is HANDLE),
-    }
-)
-
-# Values that differ between identical cards.
-PER_CARD: frozenset[str] = frozenset(
-    {
-        "CL_DEVICE_UUID_KHR",
-        # NVIDIA repeats the card's UUID here.
-        "CL_DRIVER_UUID_KHR",
-        "CL_DEVICE_LUID_KHR",
-        "CL_DEVICE_NODE_MASK_KHR",
-        "CL_DEVICE_PCI_BUS_INFO_KHR",
-        "CL_DEVICE_PCI_DOMAIN_ID_NV",
-        "CL_DEVICE_PCI_BUS_ID_NV",
-        "CL_DEVICE_PCI_SLOT_ID_NV",
-        "CL_DEVICE_TOPOLOGY_AMD",
     }
 )

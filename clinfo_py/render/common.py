@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 
 from ..properties.table import QUERIES_BY_NAME
-from ..report import Device, Finding, Loader, Platform, Report, Value
+from ..report import ABSENCES, Device, Finding, Loader, Platform, Report, Value
 from ..units import format_size
 from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Line, Span, line
 
 SEVERITY_STYLES = {"error": BAD, "warning": CAUTION, "info": "dim"}
 STATUS_STYLES = {"ok": GOOD, "failed": BAD, "busy": CAUTION, "unchecked": "dim"}
-ABSENCES = {"no-device", "no-match"}
 
 
 def embedded_mark(owner: Device | Platform) -> str:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from ..report import Report
+from ..report import ABSENCES, Report
 from .blocks import plain_text, printable
-from .common import ABSENCES, device_name, finding_blocks
+from .common import device_name, finding_blocks
 
 
 def junit(report: Report) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ..report import Device, Report
+from ..report import ABSENCES, Device, Report
 from ..units import count, format_figure
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Span, line
-from .common import ABSENCES, device_name, evidence_blocks
+from .common import device_name, evidence_blocks
 
 HEADLINE_TESTS = ("copy", "h2d")
 PASS, FAIL, WARN = Span("PASS", GOOD), Span("FAIL", BAD), Span("WARN", CAUTION)

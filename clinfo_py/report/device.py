@@ -13,6 +13,7 @@ Figure = Annotated[float, Meta(gt=0, le=1e30)]
 
 BUSY_UTILIZATION = 20
 IDLE_MEMORY = 64 << 20
+SATURATING_SIZE = 8 << 20
 
 
 class Health(Struct, frozen=True, omit_defaults=True):
@@ -39,10 +40,17 @@ class Health(Struct, frozen=True, omit_defaults=True):
     display: bool | None = None
 
     @property
-    def in_use(self) -> bool:
+    def holds_memory(self) -> bool:
+        return self.memory_used is None or self.memory_used > IDLE_MEMORY
+
+    @property
+    def is_working(self) -> bool:
         # Utilisation lags by up to a second, so a job that has just ended still shows in it.
-        holds_memory = self.memory_used is None or self.memory_used > IDLE_MEMORY
-        return bool(self.processes) or ((self.utilization or 0) >= BUSY_UTILIZATION and holds_memory)
+        return (self.utilization or 0) >= BUSY_UTILIZATION and self.holds_memory
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self.processes) or self.is_working
 
 
 class Measurement(Struct, frozen=True):
@@ -65,6 +73,14 @@ class Measurement(Struct, frozen=True):
     def figure(self) -> float | None:
         """The value, if it may be shown or compared."""
         return self.value if self.verified else None
+
+    @property
+    def regime(self) -> int | None:
+        """The size where the figure depends on it, and None where it is large enough not to."""
+        return self.size if "cached" in self.flags or (self.size or 0) < SATURATING_SIZE else None
+
+    def compares_with(self, other: "Measurement") -> bool:
+        return self.size == other.size or self.regime == other.regime
 
     def gain_over(self, earlier: float) -> float | None:
         """The relative change since `earlier`, negative when worse. A time is better when lower."""

@@ -11,6 +11,8 @@ from .device import Device, Properties
 from .host import Host
 
 FORMAT_VERSION = 1
+# Findings that stand for exit status 3.
+ABSENCES = {"no-device", "no-match"}
 
 Severity = Literal["error", "warning", "info"]
 Coverage = Literal["summary", "applicable", "all", "filtered", "clinfo"]

@@ -20,12 +20,16 @@ DriverState = Literal[
 
 
 class Loader(Struct, frozen=True):
-    """An ICD loader. `variables` are those that it honours, and `folder` is where it looks without them."""
+    """An ICD loader. `variables` are those that it honours, and `folder` is where it looks without them.
+
+    `problem` says why the system's loader, though present, could not be used.
+    """
 
     path: str
     name: str | None = None
     version: str | None = None
     bundled: bool = False
+    problem: str | None = None
     variables: tuple[str, ...] = ()
     folder: str | None = None
     platforms: tuple[str, ...] = ()

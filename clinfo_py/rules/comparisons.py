@@ -108,7 +108,9 @@ def _equality(is_match: Callable[[Any, str], bool]) -> Callable[[str, str], Test
     def compare(sign: str, text: str) -> Test:
         if sign not in {"=", "!="}:
             raise UsageError(f"{sign} does not apply to it. Use = or !=.")
-        return lambda value: any(is_match(item, text.casefold()) for item in _each(value)) == (sign == "=")
+        return lambda value: (
+            any(is_match(item, text.casefold()) for item in _each(value) or ["none"]) == (sign == "=")
+        )
 
     return compare
 
@@ -127,6 +129,15 @@ def _is_item(value: Any, name: str) -> bool:
         or name == re.sub(rf" {DOTTED}$", "", item)
         or (is_constant and item.endswith(f"_{name}"))
     )
+
+
+def identifier(normalise: Callable[[str], str | None]) -> Kind:
+    def compare(sign: str, text: str) -> Test:
+        if not (wanted := normalise(text)):
+            raise UsageError(f"{text!r} is not one in any usual form.")
+        return _equality(lambda value, _: normalise(value) == wanted)(sign, text)
+
+    return Kind(compare, "=VALUE")
 
 
 def _compare_truth(sign: str, text: str) -> Test:

@@ -7,7 +7,7 @@ from ..report.identity import group_by_hardware
 from ..units import count, link_text
 
 # Running into the power cap is how a loaded card normally finds its clock.
-ALARMING_THROTTLES = {"hardware", "thermal", "hardware-thermal", "power-brake", "prochot"}
+ALARMING_THROTTLES = {"hardware", "thermal", "power-brake", "prochot"}
 
 
 def health(report: Report) -> Iterator[Finding]:

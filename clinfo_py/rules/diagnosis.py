@@ -34,8 +34,8 @@ def diagnose(report: Report) -> Report:
 
 
 def no_device(report: Report) -> Finding:
-    causes = report.errors or [finding for finding in report.findings if finding.severity == "warning"]
-    cause = f" Likeliest cause: {causes[0].message}" if causes and not report.errors else ""
+    causes = [finding for finding in report.findings if finding.severity == "warning"]
+    cause = f" Likeliest cause: {causes[0].message}" if causes else ""
     return Finding(
         "no-device", "warning", "host", f"No OpenCL device was found.{cause}", "Run `clinfo-py doctor`."
     )

@@ -89,7 +89,8 @@ class _Comparer:
 
     def _measurements(self, old: Device, new: Device) -> Iterator[Change]:
         for test, after in new.measurements.items():
-            if not (before := old.measurements.get(test)):
+            before = old.measurements.get(test)
+            if not before or (before.figure and after.figure and not before.compares_with(after)):
                 continue
             gain = after.gain_over(before.figure) if before.figure else None
             if abs(gain) > self.tolerance if gain is not None else before.figure != after.figure:

@@ -4,9 +4,10 @@ import shlex
 from collections.abc import Iterator
 
 from ..host import commands
+from ..host.libraries import vendor_of_library
 from ..host.registry import LOADER_VARIABLES, SYSTEM_FOLDER
 from ..report import Driver, Finding, Host, Report
-from .gpus import is_empty, missing_gpus, vendor_of_library
+from .gpus import is_empty, missing_gpus
 
 NAMED_FILES = {"nvidia": "nvidia", "amd": "amdocl64", "intel": "intel", "arm": "mali"}
 
@@ -148,7 +149,11 @@ def loaders(report: Report) -> Iterator[Finding]:
     host, own = report.host, report.host.loader
     if own is None:
         return
-    if own.bundled and own.platforms:
+    if own.problem:
+        message = f"The system's loader cannot be loaded, so pyopencl's own was used: {own.problem}."
+        command = commands.install(host, "loader")
+        yield Finding("loader-broken", "warning", "loader", message, "Remove or reinstall it.", command)
+    elif own.bundled and own.platforms:
         message = "There is no system loader. pyopencl's own was used, which other applications do not have."
         yield Finding(
             "loader-missing", "warning", "loader", message, "Install one.", commands.install(host, "loader")

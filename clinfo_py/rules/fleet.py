@@ -49,7 +49,7 @@ class Survey:
         self._builds: list[Build] = []
         self._builds_by_key: dict[bytes, list[int]] = defaultdict(list)
         self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
-        self._figures: dict[tuple[Model, str, str, bool], tuple[list[Place], list[float]]] = {}
+        self._figures: dict[tuple[Model, str, str, int | None], tuple[list[Place], list[float]]] = {}
         self._links: dict[tuple[Model, bool], dict[tuple[int, int], list[Place]]] = {}
 
     def add_broken(self, label: str, problem: str) -> None:
@@ -89,7 +89,7 @@ class Survey:
         model, health = (device.platform, device.name), device.health
         for test, each in device.measurements.items():
             if each.verified and each.value and "busy" not in each.flags:
-                key = (model, test, each.unit, "cached" in each.flags)
+                key = (model, test, each.unit, each.regime)
                 places, values = self._figures.get(key) or self._figures.setdefault(key, ([], []))
                 places.append(place)
                 values.append(each.value)

@@ -6,19 +6,22 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..catalogue import BENCHMARKS, DEFAULT_TESTS
-from ..report import Device, Finding, Measurement, Report, Trial
+from ..report import ABSENCES, Device, Finding, Measurement, Report, Severity, Trial
 from ..report.identity import group_by_hardware, pair_devices
-from ..units import count, format_figure
+from ..units import count, format_figure, format_size
 from .devices import health, notable
 from .figures import slow_memory
 from .requirements import Requirement
 from .selection import Selection, narrow
 
-# Having no device is an exit status of its own.
-ABSENCES = {"no-device", "no-match"}
 # A benchmark proves as much as these trials do, so a saved one can stand in for them.
 IMPLIED_BY = {"buffer": ("h2d", "d2h"), "kernel": ("write",), "bandwidth": ("copy", "h2d", "d2h")}
 USUAL_TRIALS = tuple(IMPLIED_BY)
+# What only the options of one check make a finding.
+VERDICT_CODES = ("requirement-failed", "too-few-devices", "baseline-", "not-tested", "replayed")
+# What fails a check without being asked, with its severity elsewhere. Wanting a CPU lifts the first two.
+TRAPS: dict[str, Severity] = {"gpu-lost": "warning", "embedded-runtime": "info"}
+WORKAROUNDS = {"cache-workaround", "loader-broken"}
 TRIAL_CODES = {"memory": "memory-errors", "gl-sharing": "gl-sharing-failed"}
 
 
@@ -43,7 +46,7 @@ def _figures(device: Device) -> dict[str, Measurement]:
 
 def _is_miss(found: Measurement | None, expected: Measurement, tolerance: float) -> bool:
     gain = found.gain_over(expected.figure) if found and expected.figure else None
-    return gain is None or gain < -tolerance
+    return gain is None or gain < -tolerance or not (found and found.compares_with(expected))
 
 
 def falls_short(device: Device, test: str, policy: Policy) -> bool:
@@ -71,9 +74,7 @@ def bandwidth_trial(device: Device) -> Trial:
 def judge(whole: Report, chosen: Sequence[Device], policy: Policy) -> Report:
     """`whole` holds the unselected devices too: a baseline must not take those for missing."""
     report = narrow(whole, policy.selection, chosen)
-    fatal = {"cache-workaround"} | (
-        set() if policy.selection.types == {"cpu"} else {"gpu-lost", "embedded-runtime"}
-    )
+    fatal = WORKAROUNDS | (set() if policy.selection.types == {"cpu"} else set(TRAPS))
     unselected = {device.id for device in whole.devices} - {device.id for device in report.devices}
     report = _escalate(
         report, [each for each in report.findings if each.code in fatal and each.subject not in unselected]
@@ -92,12 +93,33 @@ def judge(whole: Report, chosen: Sequence[Device], policy: Policy) -> Report:
     return report
 
 
-def judge_saved(report: Report, policy: Policy) -> Report:
+def without_verdict(report: Report) -> Report:
+    """What was found on the machine, without what the options of an earlier check made of it."""
+    facts = (each for each in report.findings if not each.code.startswith(VERDICT_CODES))
+    return replace(
+        report, findings=tuple(replace(each, severity=TRAPS.get(each.code, each.severity)) for each in facts)
+    )
+
+
+def judge_saved(report: Report, policy: Policy, memory: int | float | None) -> Report:
+    """An earlier verdict stands, unless this check brings terms of its own."""
+    if policy.requirements or policy.min_devices or policy.baseline or policy.selection.types:
+        report = without_verdict(report)
+    report = report.with_findings([*health(report), *notable(report), *_short_memory_tests(report, memory)])
+    verdict = judge(report, policy.selection.choose(report), policy)
     when = f" on {report.host.name} at {report.created}" if report.created else ""
     message = f"Judged only by what the file records{when}. Nothing was run now."
-    report = report.with_findings([*health(report), *notable(report)])
-    verdict = judge(report, policy.selection.choose(report), policy)
     return verdict.with_findings([Finding("replayed", "info", "host", message)])
+
+
+def _short_memory_tests(report: Report, amount: int | float | None) -> Iterator[Finding]:
+    for device in report.devices:
+        free = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") - (device.health.memory_used or 0)
+        wanted = int(amount * free) if isinstance(amount, float) else amount or 0
+        trial = device.trials.get("memory")
+        if trial and trial.size and trial.size < wanted * 0.99:
+            message = f"Expected a memory test of {format_size(wanted)}, found {format_size(trial.size)}."
+            yield Finding("not-tested", "error", device.id, message)
 
 
 def _escalate(report: Report, findings: Sequence[Finding]) -> Report:
@@ -111,6 +133,9 @@ def _trial_findings(report: Report, device: Device, policy: Policy) -> Iterator[
         yield Finding(
             "device-failed", "error", device.id, f"Expected a context and a queue, found {device.failure}."
         )
+    if policy.selection.types - {"default"} and not device.types and not errors:
+        message = f"Expected type {' or '.join(sorted(policy.selection.types))}, found that it tells none."
+        yield Finding("requirement-failed", "error", device.id, message)
     if not device.has_compiler and not device.may_lack_compiler:
         message = "Compiler: expected one, as on every full-profile CPU or GPU, found none."
         yield Finding(
@@ -174,6 +199,15 @@ def _doubt(measurement: Measurement | None) -> str:
 
 def _against_baseline(whole: Report, report: Report, policy: Policy) -> Iterator[Finding]:
     chosen = {device.id for device in report.devices}
+    if (
+        policy.baseline
+        and chosen
+        and not any(baseline_figures(policy.baseline, each) for each in report.devices)
+    ):
+        message = (
+            "Expected figures for a selected device in the baseline, found none, so nothing was compared."
+        )
+        yield Finding("baseline-measurement-missing", "error", "baseline", message, "Save a new baseline.")
     for old, new in pair_devices(policy.baseline.devices if policy.baseline else (), whole.devices):
         if old and not new and policy.selection.admits(old):
             place = old.pci_address or old.uuid or f"{old.id} in the baseline"
@@ -192,6 +226,12 @@ def _miss(device: Device, test: str, expected: Measurement, tolerance: float) ->
     )
     if found is None or found.figure is None:
         message = f"{wanted}, found no figure{f' ({found.reason})' if found and found.reason else ''}."
+        return Finding("baseline-measurement-missing", "error", device.id, message)
+    if not found.compares_with(expected):
+        sizes = [format_size(each.size or 0) for each in (expected, found)]
+        message = (
+            f"{test}: expected a figure for {sizes[0]}, found one for {sizes[1]}, which does not compare."
+        )
         return Finding("baseline-measurement-missing", "error", device.id, message)
     worse = -(found.gain_over(expected.figure or 1) or 0)
     message = f"{wanted}, found {format_figure(found.figure, found.unit)}, {worse:.0%} worse."

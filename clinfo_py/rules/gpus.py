@@ -4,10 +4,10 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from ..host import commands
+from ..host.libraries import vendor_of_library
 from ..report import DeviceNode, Finding, Gpu, Host, Report, Severity
 
 VENDOR_NAMES = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel", "arm": "Arm"}
-VENDOR_LIBRARIES = {"libnvidia-opencl": "nvidia", "libamdocl": "amd", "libigdrcl": "intel", "libmali": "arm"}
 KERNEL_MODULES = {"nvidia": "nvidia", "amd": "amdgpu", "intel": "i915"}
 RUSTICL_DRIVERS = {"amd": "radeonsi", "intel": "iris", "arm": "panfrost"}
 VISIBILITY_VARIABLES = {
@@ -21,11 +21,6 @@ VISIBILITY_VARIABLES = {
 def is_empty(report: Report) -> bool:
     """Whether applications find no device."""
     return all(device.embedded for device in report.devices)
-
-
-def vendor_of_library(library: str) -> str | None:
-    name = library.rpartition("/")[2].lower()
-    return next((vendor for prefix, vendor in VENDOR_LIBRARIES.items() if name.startswith(prefix)), None)
 
 
 def missing_gpus(report: Report) -> list[Gpu]:

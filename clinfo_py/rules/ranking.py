@@ -30,7 +30,9 @@ def _lanes(device: Device) -> float:
         return (
             192 if capability[0] == 3 else 64 if capability[0] == 7 or capability in {(6, 0), (8, 0)} else 128
         )
-    return LANES.get(device.vendor_family or "", OTHER_GPU_LANES)
+    # AMD's own driver counts two units of its newer cards as one, and says how wide that is.
+    told = device.integer("CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD") * device.integer("CL_DEVICE_SIMD_WIDTH_AMD")
+    return told or LANES.get(device.vendor_family or "", OTHER_GPU_LANES)
 
 
 def _bandwidth(device: Device) -> float | None:
@@ -56,7 +58,8 @@ def objection(report: Report, device: Device) -> str | None:
     about = [finding for finding in report.findings if finding.subject == device.id]
     objections = {
         "it is the embedded runtime, which other programs do not see": device.embedded,
-        "other work is using it": device.status == "busy" or device.health.in_use,
+        "other work is using it": device.status == "busy" or device.health.is_working,
+        "it tells no type": not device.types,
         "it does not work": not report.works(device),
         "PoCL cannot write its cache": any(finding.code == "cache-workaround" for finding in about),
         "it has no compiler": not device.has_compiler and not device.may_lack_compiler,
@@ -78,6 +81,6 @@ def best_device(
         for device in candidates
     }
     if suitable := [device for device in candidates if not reasons[device.id]]:
-        return max(suitable, key=lambda device: SCORES[by](device) or 0)
+        return max(suitable, key=lambda device: (SCORES[by](device) or 0, not device.health.in_use))
     listing = "; ".join(f"{id}: {reason}" for id, reason in reasons.items())
     return Finding("no-match", "warning", "selection", f"No device suits. {listing}.")

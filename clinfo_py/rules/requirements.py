@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..catalogue import BENCHMARKS
 from ..errors import UsageError, suggestion
 from ..properties import query
-from ..properties.derived import FEATURES
+from ..properties.derived import FEATURES, normalise_pci_address, normalise_uuid
 from ..properties.records import opencl_version_text
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Health, Properties
@@ -142,7 +142,7 @@ DERIVED = {
         ),
         comparisons.ITEMS,
     ),
-    "uuid": Fact(lambda device, _: device.uuid, comparisons.ITEMS),
-    "pci_address": Fact(lambda device, _: device.pci_address, comparisons.ITEMS),
+    "uuid": Fact(lambda device, _: device.uuid, comparisons.identifier(normalise_uuid)),
+    "pci_address": Fact(lambda device, _: device.pci_address, comparisons.identifier(normalise_pci_address)),
 }
 NAMES = sorted({*ALIASES, *DERIVED, *FEATURES, *HEALTH_KINDS, *BENCHMARKS, *map(_short, QUERIES_BY_NAME)})

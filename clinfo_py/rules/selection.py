@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from ..defaults import DEVICE_TYPES
 from ..errors import UsageError, suggestion
-from ..properties.derived import normalise_pci_address
+from ..properties.derived import normalise_pci_address, normalise_uuid
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Finding, Platform, Report
+from ..units import split_words
 
 LISTED_DEVICES = 16
 
@@ -45,14 +46,6 @@ class Selection(NamedTuple):
         return () if self.unmatched(report) else tuple(filter(self.admits, report.devices))
 
 
-def split_words(values: str | Iterable[str]) -> list[str]:
-    return [
-        word.strip()
-        for value in ([values] if isinstance(values, str) else values)
-        for word in value.split(",")
-    ]
-
-
 def parse_selection(devices: str | Iterable[str], types: str | Iterable[str]) -> Selection:
     kinds = {word.lower().removeprefix("cl_device_type_") for word in split_words(types)}
     for kind in kinds - set(DEVICE_TYPES):
@@ -76,8 +69,8 @@ def _matcher(text: str) -> Callable[[Device], bool]:
         return lambda device: device.position[: len(position)] == position
     if address := normalise_pci_address(word):
         return lambda device: device.pci_address == address
-    if re.fullmatch(r"[0-9a-f]{32}", digits := re.sub(r"^(gpu|mig)-|[-{}]", "", word)):
-        return lambda device: (device.uuid or "").replace("-", "") == digits
+    if digits := normalise_uuid(word):
+        return lambda device: normalise_uuid(device.uuid or "") == digits
     raise UsageError(
         f"--device {text!r} is not a selector. Write P:D (0:1), P:* (0:*), a number (3), a UUID, "
         "a PCI address (0000:c1:00.0) or name:TEXT."

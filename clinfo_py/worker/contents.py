@@ -67,14 +67,21 @@ def commands(bench: Workbench, size: int, granule: int = SMALLEST_COMMAND) -> It
     return spans(size, max(min(length, LARGEST_COMMAND), granule))
 
 
+def run_over(bench: Workbench, name: str, size: int, *arguments: object) -> None:
+    """Run a kernel over a whole buffer, one block for each group, and wait for it."""
+    bench.kernel("memory", name)
+    for span in commands(bench, size):
+        step("clEnqueueNDRangeKernel")
+        launch_tiles(bench, name, span, BLOCK_BYTES, *arguments)
+        bench.finish()
+
+
 def put(bench: Workbench, buffer: cl.Buffer, pattern: Pattern, size: int) -> None:
     if not bench.device.has_compiler:
         for start, stop in spans(size, HOST_CHUNK):
             bench.write(buffer, pattern.words(start, stop), start)
         return
-    for span in commands(bench, size):
-        launch_tiles(bench, "write_pattern", span, BLOCK_BYTES, buffer, *pattern)
-        bench.finish()
+    run_over(bench, "write_pattern", size, buffer, *pattern)
 
 
 def put_on_host(words: Words, pattern: Pattern, offset: int = 0) -> None:
@@ -116,9 +123,7 @@ def find_damage(bench: Workbench, buffer: cl.Buffer, pattern: Pattern, size: int
     expected = np.full(-(-size // BLOCK_BYTES), BLOCK_BYTES // 4, np.int64)
     expected[-1] -= -size % BLOCK_BYTES // 4
     counts = bench.holding(np.zeros(len(expected), np.uint32))
-    for span in commands(bench, size):
-        launch_tiles(bench, "count_intact", span, BLOCK_BYTES, buffer, counts, *pattern)
-        bench.finish()
+    run_over(bench, "count_intact", size, buffer, counts, *pattern)
     missing = abs(expected - bench.read(counts))
     if not missing.any():
         # The host looks at both ends itself, in case the kernels that write and check share a fault.

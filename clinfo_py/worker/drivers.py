@@ -58,7 +58,7 @@ def _devices_of_type(platform: int, kind: int) -> list[int]:
 
 
 def find_loader(task: FindLoader | None = None) -> Loader:
-    return describe_loader(opencl.loader_path(), bundled=opencl.is_bundled)
+    return replace(describe_loader(opencl.loader_path()), bundled=opencl.is_bundled, problem=opencl.problem)
 
 
 def load_drivers(task: LoadDrivers) -> Platforms:
@@ -66,9 +66,9 @@ def load_drivers(task: LoadDrivers) -> Platforms:
     for platform in range(len(handles)) if task.list_devices else ():
         with contextlib.suppress(Refused):
             devices(platform)
-    providers = {handle: library for library in task.libraries for handle in _loaded_platforms(library)}
+    provided = {library: _loaded_platforms(library) for library in task.libraries}
     loader = replace(find_loader(), name=_loader_info(LOADER_NAME), version=_loader_info(LOADER_VERSION))
-    return Platforms(loader, [providers.get(handle) for handle in handles])
+    return Platforms(loader, [[name for name in provided if handle in provided[name]] for handle in handles])
 
 
 def list_devices(task: ListDevices) -> Devices:

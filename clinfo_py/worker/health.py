@@ -15,7 +15,7 @@ THROTTLE_REASONS = {
     0x4: "power-cap",
     0x8: "hardware",
     0x20: "thermal",
-    0x40: "hardware-thermal",
+    0x40: "thermal",
     0x80: "power-brake",
 }
 
@@ -57,7 +57,7 @@ def read_health(task: ReadHealth) -> Health:
 
 
 def _throttling(reasons: int) -> tuple[str, ...]:
-    return tuple(name for bit, name in THROTTLE_REASONS.items() if reasons & bit)
+    return tuple(sorted({name for bit, name in THROTTLE_REASONS.items() if reasons & bit}))
 
 
 @cache

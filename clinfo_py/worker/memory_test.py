@@ -1,6 +1,7 @@
 """A test of the device's memory for stuck, coupled and aliased cells."""
 
 import pyopencl as cl
+from msgspec.structs import replace
 
 from ..protocol import TryMemory
 from ..report import Trial
@@ -25,7 +26,9 @@ def try_memory(bench: Workbench, task: TryMemory) -> Trial:
         size = min(total, limit) if task.may_shrink else total
         # The next attempt, if there is one, cannot tell a buffer too large from too many of them.
         total = size * 3 // 4 // BLOCK_BYTES * BLOCK_BYTES if task.may_shrink else size
-        return _test(bench, size)
+        trial = _test(bench, size)
+        shortfall = f", of the {format_size(task.size)} that was meant" if size < task.size else ""
+        return replace(trial, detail=trial.detail + shortfall)
 
     return shrinking(bench, min(task.size, _piece(bench)), attempt)
 

@@ -15,6 +15,7 @@ from types import ModuleType
 from typing import Any
 
 from ..host.libraries import SYSTEM_LOADER
+from ..host.tree import text_of
 from ..properties.decode import MalformedReply
 from .channel import step
 from .failures import Refused
@@ -47,19 +48,22 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 importing = threading.Lock()
 loader: ctypes.CDLL
 is_bundled = False
+problem: str | None = None
 
 
 def open_loader(choice: str) -> None:
     """`choice` is "system", "bundled" or a path. Opening a loader does not yet load its drivers."""
-    global loader, is_bundled
+    global loader, is_bundled, problem
     if choice != "bundled":
         try:
             # Global, so that pyopencl, imported later, calls this loader and not the one that it carries.
             loader = ctypes.CDLL(SYSTEM_LOADER if choice == "system" else choice, ctypes.RTLD_GLOBAL)
             return
-        except OSError:
+        except OSError as error:
             if choice != "system":
                 raise
+            is_absent = sys.platform != "linux" or str(error).startswith(f"{SYSTEM_LOADER}: cannot open")
+            problem = None if is_absent else text_of(str(error))
     # A lookup in the extension module goes on to the loader that it is linked with.
     loader, is_bundled = ctypes.CDLL(heavy_import("pyopencl._cl").__file__), True
 

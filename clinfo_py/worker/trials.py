@@ -8,7 +8,7 @@ from ..report import Trial
 from ..units import KIB, format_size
 from . import contents
 from .channel import step
-from .patterns import BLOCK_BYTES, CONSTANT, Pattern
+from .patterns import CONSTANT, Pattern
 from .workbench import Workbench
 
 SIZE = 256 * KIB
@@ -31,7 +31,6 @@ def try_buffer(bench: Workbench, task: TryBuffer) -> Trial:
 def try_kernel(bench: Workbench, task: TryKernel) -> Trial:
     pattern = Pattern.random()
     buffer = bench.holding(pattern.inverse().words(0, SIZE))
-    contents.launch_tiles(bench, "write_pattern", (0, SIZE), BLOCK_BYTES, buffer, *pattern)
-    bench.finish()
+    contents.put(bench, buffer, pattern, SIZE)
     contents.damage_on_host(bench.read(buffer), pattern).raise_if_any(SIZE)
     return Trial("passed", "built, run and compared")

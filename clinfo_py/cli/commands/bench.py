@@ -59,13 +59,18 @@ def command(
     from ...render import figures
     from ..output import Output
 
-    picture_kind = (plot or "").rpartition(".")[2].lower()
-    if plot is not None:
-        if picture_kind not in {"svg", "png"}:
-            raise UsageError(f"--plot {plot!r} must end in .svg or .png.")
-        need_extra("matplotlib", "plot", "--plot")
     with Output(json, plain, table, file, redact) as output:
-        plot_file, csv_file = output.extra_file("--plot", plot), output.extra_file("--csv", csv)
+        if csv is not None:
+            from ...render.spreadsheet import spreadsheet
+
+            output.also_write("--csv", csv, spreadsheet)
+        if plot is not None:
+            if (kind := plot.rpartition(".")[2].lower()) not in {"svg", "png"}:
+                raise UsageError(f"--plot {plot!r} must end in .svg or .png.")
+            need_extra("matplotlib", "plot", "--plot")
+            from ...render.plot import plot as draw
+
+            output.also_write("--plot", plot, lambda report: draw(report, kind))
         report = benchmark(
             devices or (),
             types or (),
@@ -76,13 +81,4 @@ def command(
             timeout=timeout,
             progress=output.progress,
         )
-    status = output.show_report(report, figures.view)
-    if csv_file:
-        from ...render.spreadsheet import spreadsheet
-
-        csv_file.write(spreadsheet(output.prepared(report)).encode())
-    if plot_file:
-        from ...render.plot import plot as draw
-
-        plot_file.write(draw(output.prepared(report), picture_kind))
-    return status
+    return output.show_report(report, figures.view)

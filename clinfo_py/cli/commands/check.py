@@ -54,20 +54,23 @@ def command(
     """Decide whether this machine may run the job."""
     from ...api.gating import check
     from ...render import verdict
-    from ..files import expand
     from ..output import Output
 
     with Output(json, plain, table, file, redact, reads=[source, baseline]) as output:
-        junit_file, metrics_file = (
-            output.extra_file("--junit", junit),
-            output.extra_file("--prometheus", prometheus),
-        )
+        if junit is not None:
+            from ...render.junit import junit as as_junit
+
+            output.also_write("--junit", junit, as_junit)
+        if prometheus is not None:
+            from ...render.prometheus import prometheus as as_metrics
+
+            output.also_write("--prometheus", prometheus, as_metrics)
         report = check(
             devices or (),
             types or (),
             require=require or (),
             min_devices=0 if min_devices is None else min_devices,
-            baseline=baseline and expand(baseline),
+            baseline=baseline,
             tolerance=tolerance,
             strict=strict,
             memory=memory or memory is not None,
@@ -77,12 +80,4 @@ def command(
             timeout=timeout,
             progress=output.progress,
         )
-    if junit_file:
-        from ...render.junit import junit as as_junit
-
-        junit_file.write(as_junit(output.prepared(report)).encode())
-    if metrics_file:
-        from ...render.prometheus import prometheus as as_metrics
-
-        metrics_file.write(as_metrics(output.prepared(report)).encode())
     return output.show_report(report, verdict.view, tells_findings=True)

@@ -32,12 +32,11 @@ def command(
     from ...api.reports import diff
     from ...render.common import finding_blocks
     from ...render.comparison import difference_view
-    from ..files import expand
     from ..output import Output
 
     with Output(json, plain, table, file, reads=[old, new]) as output:
         difference = diff(
-            expand(old),
+            old,
             new,
             tolerance=tolerance,
             ignore=ignore or (),

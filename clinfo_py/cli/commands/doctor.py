@@ -38,11 +38,10 @@ def command(
     with Output(json, plain, table, file, redact) as output:
         if is_only_output and output.format == "json":
             raise UsageError("--report is Markdown. To get JSON too, give it a file: --report opencl.md")
-        report_file = output.extra_file("--report", None if is_only_output else bug_report)
+        if bug_report and not is_only_output:
+            output.also_write("--report", bug_report, lambda report: markdown.bug_report(redacted(report)))
         report = doctor(devices or (), types or (), timeout=timeout, progress=output.progress)
     if is_only_output:
         output.write(markdown.bug_report(redacted(report)))
         return report.exit_status
-    if report_file:
-        report_file.write(markdown.bug_report(redacted(report)).encode())
     return output.show_report(report, diagnosis.view, tells_findings=True)

@@ -39,9 +39,7 @@ def command(
     from ...render.blocks import line
     from ..output import Output
 
-    # One word needs no table, even on a terminal.
-    is_json = json or (file or "").lower().endswith(".json")
-    with Output(json, plain or not (is_json or table), table, file, redact, reads=[source]) as output:
+    with Output(json, plain, table, file, redact, reads=[source]) as output:
         report = pick(
             devices or (),
             types or (),

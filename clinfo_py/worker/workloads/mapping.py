@@ -8,6 +8,7 @@ import pyopencl as cl
 from ...properties.query import since
 from ...units import KIB, MIB
 from .. import contents
+from ..channel import step
 from ..patterns import Pattern, Words
 from ..workbench import Workbench
 from .base import Workload
@@ -44,6 +45,7 @@ class Mapped(Workload):
 
     def _time(self, size: int) -> float:
         self.stage(0, size)
+        step(self.call)
         start = time.perf_counter()
         self.enqueue(0, size)
         self.wait()
@@ -73,6 +75,7 @@ class Map(Mapped):
     def verify(self) -> None:
         if self.mapped is not None:
             contents.damage_on_host(self.mapped, self.pattern, self.start).raise_if_any(self.mapped.nbytes)
+            step("clEnqueueUnmapMemObject")
             self.unmap()
 
 
@@ -86,6 +89,7 @@ class Unmap(Overwriting, Mapped):
         self.flags = cl.map_flags.WRITE_INVALIDATE_REGION if overwrites else cl.map_flags.WRITE
 
     def stage(self, start: int, stop: int) -> None:
+        step("clEnqueueMapBuffer")
         self.mapped = self.bench.map(self.target, self.flags, start, stop)
         contents.put_on_host(self.mapped, self.pattern, start)
 
