@@ -49,7 +49,7 @@ class Fault(Exception):
         return CODES.get(self.kind) or CODES_BY_REFUSED_CALL.get(self.text.partition(" ")[0], "call-failed")
 
     def finding(self, subject: str, drivers: Sequence[Driver], stage: str = "") -> Finding:
-        names = "; ".join(f"{driver.source}: {driver.library}" for driver in drivers)
+        names = "; ".join(f"{driver.source}: {driver.library}".rstrip(": ") for driver in drivers)
         message = f"{f'{stage}: ' if stage else ''}{self.text}{f' [{names}]' if names else ''}"
         return Finding(
             self.code, "error", subject, message, ADVICE.get(self.code, REINSTALL), "", self.evidence

@@ -40,10 +40,16 @@ class Loading:
             return
         self._drivers = registered_drivers(self.loader)
         site.drivers = [driver for driver in self._drivers if driver.state == "loaded"]
-        if failure := self._load(site):
-            self._isolate(site.drivers, failure)
-        else:
+        empty = [driver for driver in self._drivers if driver.state == "empty"]
+        if not (failure := self._load(site)):
             self.sites = [site]
+        # Given an empty name, Khronos's newer loaders load themselves as a driver, and hang.
+        elif empty and isinstance(without_empty := self._try(site.drivers), Site):
+            self.sites = [without_empty]
+            finding = failure.finding(_subject(empty), empty, "loading an empty .icd file")
+            self.findings.append(replace(finding, advice="Remove it.", command=self._unregister(empty[0])))
+        else:
+            self._isolate(site.drivers, failure)
         self._examine_skipped()
 
     def load_embedded(self, library: str) -> Site | None:

@@ -181,7 +181,7 @@ class Probe:
         self._loading.load_registered()
         self._platforms = self._survey(self._loading.sites)
         message = (
-            f"PoCL cannot write its cache, {text_of(cache)}, so an application gets no working device from it. "
+            f"PoCL cannot write its cache, {text_of(cache)}, so applications get no working device from it. "
             "clinfo-py lent it a temporary folder."
         )
         command = 'export POCL_CACHE_DIR="$(mktemp -d)"'
