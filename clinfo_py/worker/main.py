@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 from .. import protocol
+from ..host import tree
 from ..protocol import Failure, Reply
 from . import channel, contexts, drivers, health, opencl, queries
 from .failures import TaskError
@@ -49,8 +50,9 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
 def main(loader: str, preload: str, lifeline: str) -> None:
     requests = channel.connect(int(lifeline))
     opencl.open_loader(loader)
-    if preload:
-        threading.Thread(target=_preload, daemon=True).start()
+    modules = {"pynvml": tree.exists(tree.at("/dev/nvidiactl")), ".measuring": preload}
+    if wanted := [name for name, is_wanted in modules.items() if is_wanted]:
+        threading.Thread(target=_preload, args=wanted, daemon=True).start()
     any_task = reduce(operator.or_, [protocol.Leave, *HANDLERS])
     decoder = msgspec.json.Decoder(GenericAlias(tuple, (int, any_task)))
     for line in requests:
@@ -61,10 +63,11 @@ def main(loader: str, preload: str, lifeline: str) -> None:
     channel.abandon()
 
 
-def _preload() -> None:
-    # The task that needs it will fail in the same way, and report that.
-    with contextlib.suppress(ImportError):
-        opencl.heavy_import(".measuring")
+def _preload(*modules: str) -> None:
+    """Import while the drivers load. A task that needs a broken module fails likewise, and reports it."""
+    for name in modules:
+        with contextlib.suppress(ImportError):
+            opencl.heavy_import(name)
 
 
 def _serve(call: int, task: protocol.Task[Any]) -> None:

@@ -69,7 +69,7 @@ def open_loader(choice: str) -> None:
 
 
 def heavy_import(name: str) -> ModuleType:
-    """Import something that needs pyopencl. Two threads doing so at once could see half-made modules."""
+    """Import something slow. Two threads doing so at once could see half-made modules."""
     with importing:
         return importlib.import_module(name, __package__)
 
