@@ -23,6 +23,8 @@ IDLE = {
 
 
 def add_card(machine, *faults, **readings):
+    if not machine.root.joinpath("dev").exists():
+        machine.add_gpu("nvidia", 1)
     machine.add_driver("nv", *faults, **cards("nvidia", 1))
     machine.add_nvml(IDLE | readings)
 
@@ -137,5 +139,7 @@ def test_most_of_the_memory_is_tested_only_on_an_idle_card_without_a_display(mac
 def test_nvml_is_held_to_a_deadline_like_any_driver(machine, fault, code):
     machine.add_driver("nv", **cards("nvidia", 1))
     machine.add_nvml(IDLE, fault=fault)
+    machine.add_gpu("nvidia", 1)
     result = machine.json("dump", "--timeout", "1")
+    assert len(result.report["findings"]) == 1
     assert ("nvmlInit" in result.finding(code)["message"], result.devices[0]["status"]) == (True, "ok")

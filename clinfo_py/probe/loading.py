@@ -1,6 +1,6 @@
 """Loading the drivers: all together, and when that fails, as many as will go together."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -30,7 +30,7 @@ class Loading:
     def drivers(self) -> tuple[Driver, ...]:
         return tuple(self._examined.get(driver, driver) for driver in self._drivers)
 
-    def load_registered(self) -> None:
+    def load_registered(self, meanwhile: Callable[[Site], None] = lambda site: None) -> None:
         site = Site(self.supervisor, self.environment)
         site.preloads = True
         try:
@@ -40,6 +40,7 @@ class Loading:
             return
         self._drivers = registered_drivers(self.loader)
         site.drivers = [driver for driver in self._drivers if driver.state == "loaded"]
+        meanwhile(site)
         empty = [driver for driver in self._drivers if driver.state == "empty"]
         if not (failure := self._load(site)):
             self.sites = [site]

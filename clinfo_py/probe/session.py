@@ -13,6 +13,7 @@ from ..host.system import describe_host
 from ..host.tree import exists, text_of
 from ..protocol import LoadDrivers
 from ..report import FORMAT_VERSION, Device, Finding, Loader, Platform, Report
+from .early_health import EarlyHealth
 from .faults import Fault
 from .loading import Loading
 from .patience import Patience
@@ -40,6 +41,7 @@ class Probe:
         self._host = describe_host()
         self._loading = Loading(self.supervisor, self._host, {})
         self._platforms: list[PlatformSubject] = []
+        self._early_health = EarlyHealth(self._host)
         self._findings: list[Finding] = []
 
     def __enter__(self) -> Self:
@@ -50,7 +52,8 @@ class Probe:
 
     def discover(self) -> Report:
         """Every platform and device, with enough properties to select by. No context is made."""
-        self._loading.load_registered()
+        is_health_wanted = self.command != "list"
+        self._loading.load_registered(self._early_health.start if is_health_wanted else lambda site: None)
         self._platforms = self._survey(self._loading.sites)
         self._work_around_pocl_cache()
         if self._host.gpus:
@@ -83,7 +86,10 @@ class Probe:
 
         if health:
             # Before any context, which another entry for the same card would take for someone else's.
-            self.supervisor.side_by_side(DeviceSubject.read_health, subjects)
+            self.supervisor.side_by_side(
+                lambda each: each.read_health(self._early_health.outcome_for(each.device.pci_address)),
+                subjects,
+            )
 
         def examine(subject: DeviceSubject) -> None:
             if self.depth != "summary":
@@ -120,6 +126,7 @@ class Probe:
             self._host = replace(self._host, other_loaders=tuple(each[0] for each in seen if each))
 
     def finish(self) -> Report:
+        self._early_health.wait()
         self._loading.leave()
         return self.report()
 

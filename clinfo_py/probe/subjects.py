@@ -18,7 +18,7 @@ from ..protocol import (
     TryKernel,
     Validate,
 )
-from ..report import Device, Finding, Platform, Properties, Trial
+from ..report import Device, Finding, Health, Platform, Properties, Trial
 from .faults import Fault
 from .supervisor import Line, Site
 
@@ -123,14 +123,16 @@ class DeviceSubject(Subject):
                 self.obstacle = f"not tried, after {fault.text}"
             return fault
 
-    def read_health(self) -> None:
-        if self.device.pci_address and not self.is_given_up:
+    def read_health(self, known: Health | Fault | None = None) -> None:
+        if known is None and self.device.pci_address and not self.is_given_up:
             try:
-                self.update(
-                    health=self.line.call(ReadHealth(self.device.pci_address, self.device.vendor_family))
-                )
+                known = self.line.call(ReadHealth(self.device.pci_address, self.device.vendor_family))
             except Fault as fault:
-                self.findings.append(fault.finding(self.id, (), "reading health"))
+                known = fault
+        if isinstance(known, Fault):
+            self.findings.append(known.finding(self.id, (), "reading health"))
+        elif known:
+            self.update(health=known)
 
     def validate(self) -> None:
         if self.is_given_up:

@@ -72,6 +72,10 @@ class Gpu(Struct, frozen=True):
     kernel_driver: str | None = None
     nodes: tuple[DeviceNode, ...] = ()
 
+    @property
+    def can_be_opened(self) -> bool:
+        return bool(self.nodes) and all(node.access == "open" for node in self.nodes)
+
 
 class Host(Struct, frozen=True):
     name: str = ""

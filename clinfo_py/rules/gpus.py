@@ -31,7 +31,9 @@ def missing_gpus(report: Report) -> list[Gpu]:
     for vendor in dict.fromkeys(gpu.vendor for gpu in allotted):
         cards = [gpu for gpu in allotted if gpu.vendor == vendor]
         # Some drivers give no address. Their devices account for those that they could have opened first.
-        unmatched = sorted((gpu for gpu in cards if gpu.address not in addresses), key=_can_open)
+        unmatched = sorted(
+            (gpu for gpu in cards if gpu.address not in addresses), key=lambda gpu: gpu.can_be_opened
+        )
         missing += unmatched[: max(len(cards) - _most_on_one_platform(report, vendor), 0)]
     return missing
 
@@ -54,10 +56,6 @@ def _is_allotted(host: Host, gpu: Gpu) -> bool:
     return access != "withheld" and not (access == "absent" and host.confinement)
 
 
-def _can_open(gpu: Gpu) -> bool:
-    return bool(gpu.nodes) and all(node.access == "open" for node in gpu.nodes)
-
-
 def _label(gpu: Gpu) -> str:
     return f"{VENDOR_NAMES.get(gpu.vendor, gpu.vendor)} GPU{f' at {gpu.address}' if gpu.address else ''}"
 
@@ -66,7 +64,7 @@ def _hidden_by(report: Report, name: str) -> int:
     """How many usable cards a variable hides. Which ones depends on an order that only the driver knows."""
     if name not in report.host.environment:
         return 0
-    usable = sum(gpu.vendor == VISIBILITY_VARIABLES[name] and _can_open(gpu) for gpu in report.host.gpus)
+    usable = sum(gpu.vendor == VISIBILITY_VARIABLES[name] and gpu.can_be_opened for gpu in report.host.gpus)
     shown = set()
     for entry in map(str.strip, report.host.environment[name].split(",")):
         card = entry.partition(".")[0]
@@ -81,7 +79,7 @@ def _hidden_by(report: Report, name: str) -> int:
 
 def _unexplained(report: Report) -> Iterator[tuple[list[Gpu], int]]:
     """For each vendor: the missing cards that this process can open, and how many of them nothing hides."""
-    usable = [gpu for gpu in missing_gpus(report) if _can_open(gpu)]
+    usable = [gpu for gpu in missing_gpus(report) if gpu.can_be_opened]
     for vendor in dict.fromkeys(gpu.vendor for gpu in usable):
         cards = [gpu for gpu in usable if gpu.vendor == vendor]
         names = [name for name, owner in VISIBILITY_VARIABLES.items() if owner == vendor]
@@ -119,7 +117,7 @@ def unreachable_gpus(report: Report) -> Iterator[Finding]:
             message = f"No kernel driver is bound to the {_label(gpu)}."
             advice = "Load it. If that fails, the kernel's log says why."
             yield Finding("kernel-driver-missing", "warning", subject, message, advice, command)
-        elif not _can_open(gpu):
+        elif not gpu.can_be_opened:
             nodes = [node for node in gpu.nodes if node.access != "open"] or [
                 DeviceNode("a device node", "absent")
             ]
