@@ -58,6 +58,16 @@ def clpeak_figures(entries):
     return figures | {"latency": values(CLPEAK_TESTS["latency"], "roundtrip")[0] / 1e6}
 
 
+def read_beside_clpeak(device, rounds):
+    """In turns, since on a shared host the memory's bandwidth moves from one second to the next."""
+    ratios = []
+    for _ in range(rounds):
+        ours = bench(device, "--test", "read")[1]["measurements"]["read"]["value"]
+        _, entries = clpeak(device, "--global-memory-bandwidth", "--max-time", "100")
+        ratios.append(ours / max(entry["value"] for entry in entries) / 1e9)
+    return f"{statistics.median(ratios):.2f} (from {min(ratios):.2f} to {max(ratios):.2f})"
+
+
 def figure_rows(runs, everything, peers):
     for test, measurement in everything.items():
         if not measurement["value"]:
@@ -119,6 +129,8 @@ def main():
     headings = ["Test", "clinfo-py", "Of the limit", f"Furthest of {arguments.runs} runs", "Beside"]
     print_table(headings, figure_rows([each["measurements"] for _, each in runs], measurements, peers))
     print_table(["Whole process", "Time", "Beside"], times)
+    if shutil.which("clpeak"):
+        print(f"read over clpeak's best, in turns: {read_beside_clpeak(device, arguments.runs)}")
 
 
 if __name__ == "__main__":

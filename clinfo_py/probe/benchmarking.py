@@ -33,7 +33,7 @@ class Effort(NamedTuple):
     """Without `size`, a test finds one. With `may_stop`, it ends before `seconds` once it is stable."""
 
     size: int | None = None
-    seconds: float = 0.15
+    seconds: float = 0.1
     may_stop: bool = True
 
 

@@ -104,9 +104,10 @@ def _measure(workload: Workload, task: Measure) -> Measurement:
     row = BENCHMARKS[task.test]
     if not workload.moves_data():
         return Measurement(None, row.unit, reason="zero-copy: nothing moves", flags=("zero-copy",))
-    if len(workload.variants) > 1:
-        workload.variant = _fastest_variant(workload)
-    length, seconds = _calibrate(workload, workload.extent)
+    trial = _choose_variant(workload) if len(workload.variants) > 1 else None
+    length, seconds = (
+        trial if trial and workload.extent <= TRIAL_BYTES else _calibrate(workload, workload.extent)
+    )
     if workload.is_elastic and (task.may_shrink or not row.buffers):
         workload.extent = length
     spans = list(contents.spans(workload.extent, length))
@@ -167,8 +168,10 @@ def _repeats(workload: Workload, seconds: float, shortest: float) -> int:
     return min(math.ceil(shortest / seconds), MOST_REPEATS) if workload.is_repeatable else 1
 
 
-def _fastest_variant(workload: Workload) -> int:
+def _choose_variant(workload: Workload) -> tuple[int, float]:
+    """Set the fastest, and return its calibration."""
     rates: dict[int, float] = {}
+    calibrations: dict[int, tuple[int, float]] = {}
     end = math.inf
     for variant in workload.variants:
         if time.perf_counter() > end:
@@ -180,8 +183,10 @@ def _fastest_variant(workload: Workload) -> int:
             if length / seconds > max(rates.values(), default=0) * CONTENDER:
                 seconds = min(seconds, _run(workload, (0, length), repeats).wall / repeats)
         rates[variant] = length / seconds * (1 if rates else TRIAL_MARGIN)
+        calibrations[variant] = length, seconds
         end = min(end, time.perf_counter() + LONGEST_TRIAL)
-    return max(rates, key=rates.__getitem__)
+    workload.variant = max(rates, key=rates.__getitem__)
+    return calibrations[workload.variant]
 
 
 def read_health_under_load(bench: Workbench, task: ReadHealthUnderLoad) -> Health:
