@@ -125,6 +125,11 @@ def main():
             ["`dump --json`", f"{ours:.3f} s", f"{ours / theirs:.2f} x `clinfo --json` ({theirs:.3f} s)"]
         )
 
+    if "gpu" in record["types"]:
+        for options in (["--device", device], [], ["--device", device, "--memory"]):
+            (taken,) = race([timed([CLINFO_PY, "check", *options])], 3)
+            times.append([f"`{' '.join(['check', *options])}`", f"{taken:.2f} s", ""])
+
     print(f"{record['name']}, {record['platform']}, driver {record['properties']['CL_DRIVER_VERSION']}\n")
     headings = ["Test", "clinfo-py", "Of the limit", f"Furthest of {arguments.runs} runs", "Beside"]
     print_table(headings, figure_rows([each["measurements"] for _, each in runs], measurements, peers))

@@ -11,15 +11,13 @@ PREFIXES = "kmgtp"
 NUMBER = r"(?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:e[+-]?[0-9]{1,2})?"
 
 
-def listed(words: str | Iterable[str]) -> list[str]:
-    """The values of a repeatable option. Bytes that were not text become escapes, which a report can hold."""
-    return [
-        word.encode(errors="backslashreplace").decode()
-        for word in ([words] if isinstance(words, str) else words)
-    ]
+def listed(words: object) -> list[str]:
+    """The values of a repeatable option. A Device stands for its id, and bytes that were not text for escapes."""
+    values = words if isinstance(words, Iterable) and not isinstance(words, str) else [words]
+    return [str(getattr(each, "id", each)).encode(errors="backslashreplace").decode() for each in values]
 
 
-def split_words(words: str | Iterable[str]) -> list[str]:
+def split_words(words: object) -> list[str]:
     return [word.strip() for value in listed(words) for word in value.split(",")]
 
 
@@ -37,10 +35,8 @@ def size_factor(unit: str) -> int | None:
     return None
 
 
-def parse_size(value: str | int, option: str) -> int:
-    if isinstance(value, int):
-        return value
-    if (quantity := split_quantity(value)) and (factor := size_factor(quantity[1])):
+def parse_size(value: str | float, option: str) -> int:
+    if (quantity := split_quantity(str(value))) and (factor := size_factor(quantity[1])):
         return round(quantity[0] * factor)
     raise UsageError(f"{option} {value!r} is not a size. Write it like 512M, 1.5GiB or 2GB.")
 

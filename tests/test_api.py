@@ -45,7 +45,7 @@ def test_devices_are_equal_wherever_they_are_listed(here):
     assert set(before.devices) == set(after.devices)
     assert len(set(before.devices)) == 5
     twin = clinfo_py.select(before, "name:same").devices[1]
-    assert clinfo_py.select(after, twin.id).devices == (twin,)
+    assert clinfo_py.select(after, twin).devices == (twin,)
 
 
 def test_slices_of_one_card_are_told_apart_by_uuid(here):

@@ -29,6 +29,9 @@ import pytest
         ("check --baseline absent.json", ["absent.json", "No such file"]),
         ("pick --by speed", ["flops, memory, bandwidth"]),
         ("diff", ["OLD"]),
+        ("--json bench", ["command before its options"]),
+        ("check --memory 50", ["50%"]),
+        ("check --junit {hostname}.xml", ["only {host}"]),
         ("fleet absent", ["absent", "No such file"]),
     ],
 )

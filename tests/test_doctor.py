@@ -116,6 +116,12 @@ def test_rusticl_needs_the_name_of_a_driver(machine, value, code):
     assert follow(machine, machine.json("list").finding(code)).status == 0
 
 
+def test_a_variable_that_leaves_pocl_without_devices(machine):
+    machine.add_runtime("pocl")
+    machine.env["POCL_DEVICES"] = "cpux"
+    assert follow(machine, machine.json("list").finding("pocl-misconfigured")).status == 0
+
+
 def test_a_node_that_this_user_may_not_open(machine):
     machine.add_gpu("amd", 3).chmod(0o444)
     result = machine.json("list", unprivileged=True)

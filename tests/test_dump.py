@@ -74,7 +74,7 @@ def test_prop_filters_as_clinfo_does(machine):
     machine.add_driver("one")
     result = machine.json("dump", "--prop", "global-mem-size", "--prop", "Device_Name")
     assert list(result.devices[0]["properties"]) == ["CL_DEVICE_NAME", "CL_DEVICE_GLOBAL_MEM_SIZE"]
-    machine.run("dump", "--prop", "golbal-mem-size").assert_refused("GLOBAL_MEM_SIZE")
+    machine.run("dump", "--prop", "golbal-mem-size").assert_refused("global-mem-size")
     machine.run("dump", "--prop", "warp-size").assert_refused("--all")
 
 

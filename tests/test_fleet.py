@@ -44,7 +44,8 @@ def test_a_tight_fleet_tolerates_a_small_step(machine, saved_check):
     for number in range(5):
         report["platforms"][0]["devices"][0]["measurements"]["copy"]["value"] = 0.95e9 if number == 2 else 1e9
         (machine.folder / f"node{number}.json").write_text(json.dumps(report))
-    assert machine.shell("clinfo-py fleet node*.json").status == 0
+    result = machine.shell("clinfo-py fleet node*.json")
+    assert (result.status, "5 nodes: node[0-4]" in result.stdout) == (0, True)
     assert "warning: node2: 0:0" in machine.shell("clinfo-py fleet node*.json --tolerance 2%").stdout
 
 

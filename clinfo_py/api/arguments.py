@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal
 
 from ..errors import UsageError
-from ..report import Report
+from ..report import Device, Report
 from ..units import listed, parse_seconds
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from ..rules.requirements import Requirement
 
 Words = str | Iterable[str]
+Devices = str | int | Device | Iterable[str | int | Device]
 Seconds = float | str
 Source = Report | str | os.PathLike[str]
 Progress = Callable[[str], None] | None

@@ -17,12 +17,22 @@ from ..rules import gate, ranking
 from ..rules.diagnosis import diagnose
 from ..rules.requirements import Requirement
 from ..rules.selection import Selection, narrow, parse_selection
-from ..units import parse_percent, parse_size
-from .arguments import Progress, Seconds, Source, Words, need_extra, opened, requirements_of, start_probe
+from ..units import parse_percent, parse_size, split_quantity
+from .arguments import (
+    Devices,
+    Progress,
+    Seconds,
+    Source,
+    Words,
+    need_extra,
+    opened,
+    requirements_of,
+    start_probe,
+)
 
 
 def check(
-    devices: Words = (),
+    devices: Devices = (),
     types: Words = (),
     *,
     require: Words = (),
@@ -84,6 +94,8 @@ def _parse_amount(memory: bool | int | str) -> int | float | None:
     if isinstance(memory, bool):
         return None
     if not str(memory).strip().endswith("%"):
+        if (quantity := split_quantity(str(memory))) and not quantity[1] and 0 < quantity[0] <= 100:
+            raise UsageError(f"--memory {memory} needs a unit, as in {memory}% or {memory}G.")
         return parse_size(memory, "--memory")
     if fraction := parse_percent(memory, "--memory"):
         return float(fraction)
@@ -116,7 +128,7 @@ def _measure(subject: DeviceSubject, policy: gate.Policy) -> None:
 
 
 def pick(
-    devices: Words = (),
+    devices: Devices = (),
     types: Words = (),
     *,
     require: Words = (),

@@ -10,14 +10,14 @@ from ..report import Report
 from ..rules.diagnosis import diagnose
 from ..rules.figures import flagged_figures
 from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
-from ..units import listed, parse_seconds, parse_size, split_words
-from .arguments import Progress, Seconds, Words, start_probe
+from ..units import parse_seconds, parse_size, split_words
+from .arguments import Devices, Progress, Seconds, Words, start_probe
 
 LONGEST_TEST = 3600
 
 
 def inspect(
-    devices: Words = (),
+    devices: Devices = (),
     types: Words = (),
     *,
     validate: bool = True,
@@ -32,7 +32,7 @@ def inspect(
 
     With `summary`, only the main properties and no health, as `list` gives them.
     """
-    selection, patterns = parse_selection(devices, types), listed(properties)
+    selection, patterns = parse_selection(devices, types), split_words(properties)
     check_property_patterns(patterns)
     if image_formats and not validate:
         raise UsageError("--image-formats needs a context, and --no-validate makes none.")
@@ -55,11 +55,11 @@ def inspect(
 
 
 def benchmark(
-    devices: Words = (),
+    devices: Devices = (),
     types: Words = (),
     *,
     tests: Words = (),
-    size: int | str | None = None,
+    size: float | str | None = None,
     time: Seconds | None = None,
     sweep: bool = False,
     timeout: Seconds = TIMEOUT,
@@ -93,7 +93,7 @@ def benchmark(
 
 
 def doctor(
-    devices: Words = (), types: Words = (), *, timeout: Seconds = TIMEOUT, progress: Progress = None
+    devices: Devices = (), types: Words = (), *, timeout: Seconds = TIMEOUT, progress: Progress = None
 ) -> Report:
     """Walk from the loader to a kernel's result, and set what is found against the host's GPUs."""
     selection = parse_selection(devices, types)

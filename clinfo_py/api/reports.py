@@ -9,19 +9,19 @@ from ..errors import UsageError
 from ..report import Report
 from ..report.comparison import Difference, Fleet
 from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
-from ..units import listed, parse_percent
-from .arguments import Progress, Seconds, Source, Words, opened
+from ..units import parse_percent, split_words
+from .arguments import Devices, Progress, Seconds, Source, Words, opened
 
 
-def select(source: Source, devices: Words = (), types: Words = (), *, properties: Words = ()) -> Report:
+def select(source: Source, devices: Devices = (), types: Words = (), *, properties: Words = ()) -> Report:
     """The part of a report that a selection names, under the same numbers."""
-    selection, report, patterns = parse_selection(devices, types), opened(source), listed(properties)
+    selection, report, patterns = parse_selection(devices, types), opened(source), split_words(properties)
     if not report.devices:
         check_property_patterns(patterns)
     return keep_properties(narrow(report, selection, selection.choose(report)), patterns)
 
 
-def redact(report: Report) -> Report:
+def redact(source: Source) -> Report:
     """The report without host name, user name, home path and UUIDs."""
     import getpass
 
@@ -32,7 +32,7 @@ def redact(report: Report) -> Report:
     except (KeyError, OSError):
         user = ""
     users = {user, *(os.environ.get(name, "") for name in ("USER", "SUDO_USER"))}
-    return redaction.redact(report, users, os.path.expanduser("~").rstrip("/"))  # noqa: PTH111
+    return redaction.redact(opened(source), users, os.path.expanduser("~").rstrip("/"))  # noqa: PTH111
 
 
 def diff(
@@ -47,7 +47,7 @@ def diff(
     """What changed between two reports, or between one and this machine."""
     from ..rules.differences import differences
 
-    fraction, patterns = parse_percent(tolerance, "--tolerance"), [each.strip() for each in listed(ignore)]
+    fraction, patterns = parse_percent(tolerance, "--tolerance"), split_words(ignore)
     if not all(patterns):
         raise UsageError("--ignore '' would hide every difference.")
     if old == new == "-":
@@ -98,4 +98,4 @@ def _reports_in(folder: Path) -> list[Path]:
     )
     if files := sorted(os.path.join(*each) for each in names if each[1].lower().endswith(".json")):  # noqa: PTH118
         return [Path(file) for file in files]
-    raise UsageError(f"{folder}: it holds no .json file that can be read.")
+    raise UsageError(f"{folder}: it holds no .json file that can be read. For other names, give {folder}/*.")

@@ -102,7 +102,9 @@ def run(arguments: list[str]) -> int:
         status = _refuse(str(error))
     except typer.TyperException as error:
         command = f" {arguments[0]}" if arguments[0] in COMMANDS else ""
-        status = _refuse(f"{error.format_message()} See `clinfo-py{command} --help`.")
+        is_late = arguments[0] == "list" and any(f"({name})" in error.format_message() for name in COMMANDS)
+        advice = "Put the command before its options." if is_late else f"See `clinfo-py{command} --help`."
+        status = _refuse(f"{error.format_message().rstrip('.')}. {advice}".replace("?.", "?"))
     except SystemExit as leaving:
         status = leaving.code
     for stream in filter(None, (sys.stdout, sys.stderr)):

@@ -15,6 +15,8 @@ STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 class OutputFile:
     def __init__(self, option: str, name: str, others: Iterable[str | None]) -> None:
         self.option, self.name = option, expand(name)
+        if unknown := re.search(r"\{(?!host\})\w+\}", name):
+            raise self._error(f"{unknown[0]} is not filled in; only {{host}} is")
         # Opening such a name again, or replacing what it leads to, would wipe the log that it stands for.
         stream = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,6})", name)
         self.descriptor = int(stream[1]) if stream else STREAMS.get(name)

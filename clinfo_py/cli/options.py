@@ -12,7 +12,8 @@ def completing(module: str, name: str) -> Callable[[str], list[str]]:
 
     def complete(incomplete: str) -> list[str]:
         words: Iterable[str] = getattr(import_module(f"clinfo_py.{module}"), name)
-        return [word for word in words if word.startswith(incomplete)]
+        earlier, comma, last = incomplete.rpartition(",")
+        return [earlier + comma + word for word in words if word.startswith(last)]
 
     return complete
 

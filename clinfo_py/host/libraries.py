@@ -11,6 +11,7 @@ SYSTEM_LOADER = {
     "win32": "OpenCL.dll",
     "darwin": "/System/Library/Frameworks/OpenCL.framework/OpenCL",
 }.get(sys.platform, "libOpenCL.so.1")
+POCL = "Portable Computing Language"
 DRIVER_LIBRARIES = (
     "libnvidia-opencl.so.1",
     "libamdocl64.so",

@@ -20,7 +20,6 @@ from .patience import Patience
 from .subjects import Depth, DeviceSubject, PlatformSubject
 from .supervisor import Line, Site, Supervisor
 
-POCL = "Portable Computing Language"
 CACHE_ADVICE = "Give PoCL a writable folder."
 # What a driver does on a machine that lacks its hardware.
 IDLE_STATES = {"loaded", "unread", "no-platform"}
@@ -168,7 +167,7 @@ class Probe:
         return platforms
 
     def _pocl_platforms(self) -> list[PlatformSubject]:
-        return [each for each in self._platforms if each.properties.get("CL_PLATFORM_NAME") == POCL]
+        return [each for each in self._platforms if each.properties.get("CL_PLATFORM_NAME") == libraries.POCL]
 
     def _work_around_pocl_cache(self) -> None:
         cache = libraries.pocl_cache()

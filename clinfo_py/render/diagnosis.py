@@ -21,6 +21,8 @@ def findings_view(report: Report) -> Iterator[Block]:
     working = sum(device.status == "ok" and report.works(device) for device in report.devices)
     if report.devices and not problems:
         yield line(Span("All clear", GOOD), f": {count(working, 'device')} working.")
+    elif any(each.code == "no-match" for each in problems):
+        yield line(Span("No device matches the selection.", BAD))
     else:
         devices = (
             f"{working} of {count(len(report.devices), 'device')} working"

@@ -41,8 +41,8 @@ def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
             yield line(Span(f"{tests}: {counted}", "dim"), indent=2)
     if clocks := _grouped({test: each.clock for test, each in figures.items()}):
         usual, *others = sorted(clocks, key=lambda each: -len(each[1]))
-        exceptions = "".join(f", and {tests} by the {clock} clock" for clock, tests in others)
-        yield line(Span(f"Verified. Timed by the {usual[0]} clock{exceptions}.", "dim"), indent=2)
+        exceptions = "".join(f" ({clock} for {tests})" for clock, tests in others)
+        yield line(Span(f"Verified. Clock: {usual[0]}{exceptions}.", "dim"), indent=2)
 
 
 def _grouped(by_test: dict[str, str | None]) -> list[tuple[str, str]]:

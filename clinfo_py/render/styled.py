@@ -12,7 +12,7 @@ from rich.text import Text
 from .blocks import Block, Field, Grid, Line, Span, text_of
 
 # A column no wider than this keeps its values whole, and leaves the wrapping to longer ones.
-NARROW_COLUMN = 16
+NARROW_COLUMN, LAST_COLUMN = 16, 6
 
 
 def styled_text(blocks: Iterable[Block], console: Console) -> str:
@@ -44,8 +44,10 @@ def _wrapped(block: Line | Field, console: Console) -> Iterator[Text]:
     else:
         margin, text = block.indent + block.width + 2, _text(block.value)
         first = _text(f"{' ' * block.indent}{block.label:{block.width}}  ")
-        if first.cell_len > margin and first.cell_len + text.cell_len > console.width:
+        has_long_word = margin + max(map(len, text.plain.split()), default=0) > console.width
+        if has_long_word or (first.cell_len > margin and first.cell_len + text.cell_len > console.width):
             yield first
+            margin = block.indent + 2 if has_long_word else margin
             first = Text(" " * margin)
     room = max(console.width - margin, 8)
     pieces = [text] if text.cell_len <= room else text.wrap(console, room, overflow="fold")
@@ -56,13 +58,15 @@ def _wrapped(block: Line | Field, console: Console) -> Iterator[Text]:
 def _table(grid: Grid, width: int) -> Table:
     table = Table(box=None, pad_edge=False, padding=(0, 1), show_header=any(grid.titles), header_style="dim")
     widths = grid.widths()
-    has_room = grid.indent + sum(min(each, NARROW_COLUMN) + 2 for each in widths) - 2 <= width
-    for heading, title, natural in zip(grid.headings, grid.titles, widths, strict=True):
+    # The last column is the first to give way.
+    rigid = [natural <= NARROW_COLUMN for natural in widths[:-1]] + [grid.width <= width]
+    has_room = grid.indent + sum(min(each, NARROW_COLUMN) + 2 for each in widths[:-1]) + LAST_COLUMN <= width
+    for heading, title, is_rigid in zip(grid.headings, grid.titles, rigid, strict=True):
         table.add_column(
             _text(title),
             justify="right" if heading.startswith(">") else "left",
             overflow="fold",
-            no_wrap=has_room and natural <= NARROW_COLUMN,
+            no_wrap=has_room and is_rigid,
         )
     for row in grid.rows:
         table.add_row(*map(_text, row))

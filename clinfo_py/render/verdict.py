@@ -20,11 +20,9 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     for finding in sorted(report.findings, key=lambda each: each.severity != "error"):
         is_failure = finding.severity == "error" or finding.code in ABSENCES
         if is_failure or finding.severity == "warning":
-            yield line(
-                FAIL if is_failure else WARN,
-                f" {finding.subject}: {finding.message} ",
-                Span(f"({finding.code})", "dim"),
-            )
+            advice = f" {finding.advice}" if is_failure and finding.advice else ""
+            text = f" {finding.subject}: {finding.message}{advice} "
+            yield line(FAIL if is_failure else WARN, text, Span(f"({finding.code})", "dim"))
             if finding.code.startswith(("driver-", "build-", "worker-")):
                 yield from evidence_blocks(finding)
         elif finding.code == "replayed":
@@ -32,13 +30,16 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     warnings = sum(
         finding.severity == "warning" and finding.code not in ABSENCES for finding in report.findings
     )
-    tally = ", ".join(
-        map(count, (len(report.devices), len(report.errors), warnings), ("device", "error", "warning"))
-    )
+    tally = f"{count(len(report.errors), 'error')}, {count(warnings, 'warning')}"
+    devices = count(len(report.devices), "device")
     if report.exit_status == 0:
-        yield line(Span("Passed", GOOD), f": {tally}.")
+        yield line(Span("Passed", GOOD), f": {devices}, {tally}.")
+    elif report.devices:
+        yield line(
+            Span("Failed", BAD), f": {tally}; {sum(map(report.works, report.devices))} of {devices} passed."
+        )
     else:
-        yield line(Span("Failed", BAD), f": {tally}. `clinfo-py doctor` explains a missing or broken device.")
+        yield line(Span("Failed", BAD), ": there is no device to check.")
 
 
 def _summary(device: Device) -> str:
@@ -50,6 +51,8 @@ def _summary(device: Device) -> str:
         *(name for name, trial in device.trials.items() if trial.outcome == "passed"),
     ]
     parts = [f"{', '.join(passed)} ok"]
+    if not device.trials and (figures := sum(bool(each.figure) for each in device.measurements.values())):
+        parts.append(f"{count(figures, 'figure')} verified")
     for name, trial in device.trials.items():
         if trial.outcome == "failed":
             parts.append(f"{name} failed")

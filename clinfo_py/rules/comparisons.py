@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..errors import UsageError
-from ..units import MIB, PREFIXES, format_figure, format_size, size_factor, split_quantity
+from ..units import MIB, PREFIXES, format_figure, format_size, parse_size, size_factor, split_quantity
 
 Test = Callable[[Any], bool]
 
@@ -84,10 +84,15 @@ def size(bytes_per_unit: int, *, is_large: bool) -> Kind:
 
     def show(value: Any) -> str:
         return ", ".join(
-            format_size(each * bytes_per_unit) if type(each) is int else str(each) for each in _each(value)
+            _exact_size(each * bytes_per_unit) if type(each) is int else str(each) for each in _each(value)
         )
 
     return _numeric(factor_of, ">=8GiB", MIB / bytes_per_unit if is_large else 0)._replace(show=show)
+
+
+def _exact_size(size: int) -> str:
+    rounded = format_size(size)
+    return rounded if 0 <= size < 1 << 60 and parse_size(rounded, "") == size else f"{rounded} ({size} bytes)"
 
 
 def figure(unit: str) -> Kind:

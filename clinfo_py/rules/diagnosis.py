@@ -16,6 +16,7 @@ RULES: tuple[Callable[[Report], Iterable[Finding]], ...] = (
     gpus.nvidia_uvm,
     gpus.confined,
     gpus.lost_gpus,
+    drivers.pocl_devices,
     gpus.rusticl,
     drivers.idle_drivers,
     drivers.no_driver,
@@ -35,7 +36,7 @@ def diagnose(report: Report) -> Report:
 
 def no_device(report: Report) -> Finding:
     causes = [finding for finding in report.findings if finding.severity == "warning"]
-    cause = f" Likeliest cause: {causes[0].message}" if causes else ""
+    cause = f" Likeliest cause: {causes[0].message}" if causes and not report.errors else ""
     return Finding(
         "no-device", "warning", "host", f"No OpenCL device was found.{cause}", "Run `clinfo-py doctor`."
     )

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from ..host import commands
-from ..host.libraries import vendor_of_library
+from ..host.libraries import POCL, vendor_of_library
 from ..host.registry import LOADER_VARIABLES, SYSTEM_FOLDER
 from ..report import Driver, Finding, Host, Report
 from .gpus import is_empty, missing_gpus
@@ -175,6 +175,15 @@ def loaders(report: Report) -> Iterator[Finding]:
             ]
             command = _registration(host, named) if named else f"export OCL_ICD_VENDORS={SYSTEM_FOLDER}/"
             yield Finding("loaders-disagree", "warning", "loader", message, advice, command, evidence)
+
+
+def pocl_devices(report: Report) -> Iterator[Finding]:
+    value = report.host.environment.get("POCL_DEVICES")
+    if value is not None and any(each.name == POCL and not each.devices for each in report.platforms):
+        message = f"POCL_DEVICES={shlex.quote(value)} names no device that this PoCL has."
+        yield Finding(
+            "pocl-misconfigured", "warning", "POCL_DEVICES", message, "Unset it.", "unset POCL_DEVICES"
+        )
 
 
 def no_driver(report: Report) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from ..hostnames import fold
 from ..report import Device, Finding, Report
@@ -45,7 +46,7 @@ class Build(NamedTuple):
 class Survey:
     def __init__(self) -> None:
         self.findings: list[Finding] = []
-        self._hosts: set[str] = set()
+        self._nodes: list[tuple[str, str]] = []
         self._builds: list[Build] = []
         self._builds_by_key: dict[bytes, list[int]] = defaultdict(list)
         self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
@@ -53,25 +54,30 @@ class Survey:
         self._links: dict[tuple[Model, bool], dict[tuple[int, int], list[Place]]] = {}
 
     def add_broken(self, label: str, problem: str) -> None:
-        host = self._claim(label, label)
+        host = self._enrol(label, label)
         self.findings.append(
             Finding("unreadable-report", "error", host, problem, "Run the command on it again.")
         )
 
     def add(self, label: str, report: Report) -> None:
-        host = self._claim(report.host.name or label, label)
+        host = self._enrol(report.host.name or label, label)
         devices = report.devices
         self._groups[tuple(sorted(map(self._build_of, devices)))].append(host)
         for device in devices:
             self._add_readings((host, device.id), device)
         self.findings += _own_faults(host, report)
 
-    def _claim(self, name: str, label: str) -> str:
+    def _enrol(self, name: str, label: str) -> str:
+        """A key that stands for the node until all the names are known."""
+        self._nodes.append((name, label))
+        return str(len(self._nodes) - 1)
+
+    def _names(self) -> dict[str, str]:
         """Containers and redacted reports share a name, and then go by their files'."""
-        unique = label if name in self._hosts else name
-        unique = f"{unique}#{len(self._hosts)}" if unique in self._hosts else unique
-        self._hosts.add(unique)
-        return unique
+        namesakes = Counter(name for name, _ in self._nodes)
+        names = [name if namesakes[name] == 1 else label for name, label in self._nodes]
+        repeats = Counter(names)
+        return {str(key): name if repeats[name] == 1 else f"{name}#{key}" for key, name in enumerate(names)}
 
     def _build_of(self, device: Device) -> int:
         get = device.properties.get
@@ -102,22 +108,20 @@ class Survey:
 
     def conclude(self, tolerance: float) -> Fleet:
         # Of two groups equally large, the one with more devices is the norm.
-        ranked = sorted(
-            self._groups.items(), key=lambda item: (-len(item[1]), -len(item[0]), sorted(item[1]))
-        )
+        names = self._names()
+        ranked = sorted(self._groups.items(), key=lambda item: (-len(item[1]), -len(item[0])))
         groups = tuple(
             Group(
-                tuple(sorted(hosts)),
-                fold(hosts),
+                tuple(sorted(names[key] for key in hosts)),
+                fold(names[key] for key in hosts),
                 self._describe(builds),
                 self._differences(ranked[0][0], builds),
             )
             for builds, hosts in ranked
         )
         findings = [*self.findings, *self._missing(ranked), *self._outliers(tolerance), *self._slow_links()]
-        return Fleet(
-            len(self._hosts), groups, tuple(sorted(findings, key=lambda each: (each.code, each.subject)))
-        )
+        named = (replace(finding, subject=names[finding.subject]) for finding in findings)
+        return Fleet(len(names), groups, tuple(sorted(named, key=lambda each: (each.code, each.subject))))
 
     def _models(self, builds: Iterable[int]) -> Counter[Model]:
         return Counter(self._builds[index].model for index in builds)

@@ -208,7 +208,7 @@ def _absence(
     if first.vendor not in map(vendor_of_library, libraries):
         advice = "Install NVIDIA's driver with its OpenCL part. A container needs the compute capability."
         return Finding("gpu-lost", "warning", subject, message, advice, install, evidence)
-    advice = "If no other finding explains it, look in the kernel's log for the card."
+    advice = "If no other finding explains it, look in the kernel's log. `clinfo-py doctor` says more."
     return Finding("gpu-lost", "warning", subject, message, advice, commands.as_root(host, "dmesg"), evidence)
 
 

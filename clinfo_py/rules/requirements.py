@@ -76,7 +76,7 @@ def parse_requirement(text: str) -> Requirement:
     if not found:
         raise UsageError(
             f"--require {text!r} is neither a name (fp64) nor a comparison (memory>=8GiB) "
-            "with >=, <=, >, <, = or !=."
+            "with >=, <=, >, <, = or !=. For several, repeat the option."
         )
     name, operator, wanted = found[1].lower().replace("-", "_"), found[2], (found[3] or "").strip("'\"")
     try:

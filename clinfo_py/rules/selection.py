@@ -46,7 +46,7 @@ class Selection(NamedTuple):
         return () if self.unmatched(report) else tuple(filter(self.admits, report.devices))
 
 
-def parse_selection(devices: str | Iterable[str], types: str | Iterable[str]) -> Selection:
+def parse_selection(devices: object, types: object) -> Selection:
     kinds = {word.lower().removeprefix("cl_device_type_") for word in split_words(types)}
     for kind in kinds - set(DEVICE_TYPES):
         raise UsageError(
@@ -129,17 +129,25 @@ def name_matches(pattern: str, name: str) -> bool:
     return fnmatchcase(name.upper().replace("-", "_"), f"*{pattern.upper().replace('-', '_')}*")
 
 
+def _word(name: str) -> str:
+    return name.lower().replace("_", "-").removeprefix("cl-").removeprefix("device-")
+
+
+PROPERTY_WORDS = tuple(map(_word, QUERIES_BY_NAME))
+
+
 def check_property_patterns(patterns: Sequence[str], names: Iterable[str] = QUERIES_BY_NAME) -> None:
     known = list(names)
     for pattern in patterns:
         if not any(name_matches(pattern, name) for name in known):
-            short = {name.removeprefix("CL_").removeprefix("DEVICE_") for name in (*known, *QUERIES_BY_NAME)}
-            wanted = pattern.upper().replace("-", "_").removeprefix("CL_").removeprefix("DEVICE_")
             if any(name_matches(pattern, name) for name in QUERIES_BY_NAME):
                 raise UsageError(
-                    f"--prop {pattern!r} matches no property that applies here. --all asks regardless."
+                    f"--prop {pattern!r} matches no property that applies to these devices. "
+                    "On the machine itself, --all asks regardless."
                 )
-            raise UsageError(f"--prop {pattern!r} matches no property.{suggestion(wanted, short)}")
+            raise UsageError(
+                f"--prop {pattern!r} matches no property.{suggestion(_word(pattern), PROPERTY_WORDS)}"
+            )
 
 
 def keep_properties(report: Report, patterns: Sequence[str]) -> Report:

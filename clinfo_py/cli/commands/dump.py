@@ -19,7 +19,7 @@ def command(
             "--prop",
             metavar="TEXT",
             help="Only properties whose name holds this text, in any case, with - for _. Repeatable.",
-            autocompletion=options.completing("properties.table", "QUERIES_BY_NAME"),
+            autocompletion=options.completing("rules.selection", "PROPERTY_WORDS"),
         ),
     ] = None,
     all_properties: Annotated[
