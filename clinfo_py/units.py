@@ -12,7 +12,7 @@ NUMBER = r"(?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:e[+-]?[0-9]{1,2})?"
 
 
 def listed(words: object) -> list[str]:
-    """The values of a repeatable option. A Device stands for its id, and bytes that were not text for escapes."""
+    """The values of a repeatable option. A Device gives its id, and bytes that are not text give escapes."""
     values = words if isinstance(words, Iterable) and not isinstance(words, str) else [words]
     return [str(getattr(each, "id", each)).encode(errors="backslashreplace").decode() for each in values]
 
