@@ -30,15 +30,9 @@ _FOUND = {
 LIBRARIES = {name: library for name, library in _FOUND.items() if library}
 NAMES = sorted({*LIBRARIES, *(("pocl", "rusticl", "oclgrind") if IN_CI else ())}) or ["any"]
 
-
-def _stand_in_loader():
-    """pyopencl's, where the system has none. TEST_LOADER names any other to run the tests through."""
-    if find_library("OpenCL"):
-        return None
-    return next(Path(find_spec("pyopencl").origin).parent.glob(".libs/libOpenCL*"))
-
-
-LOADER = os.environ.get("TEST_LOADER") or _stand_in_loader()
+PYOPENCL_LOADER = next(Path(find_spec("pyopencl").origin).parent.glob(".libs/libOpenCL*"))
+# pyopencl's stands in where the system has none. TEST_LOADER names any other to run the tests through.
+LOADER = os.environ.get("TEST_LOADER") or (None if find_library("OpenCL") else PYOPENCL_LOADER)
 
 
 def library(name="any"):

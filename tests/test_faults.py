@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from clinfo_py.probe import patience
 from clinfo_py.protocol import Answer, Reply, Step, encode, read_message
 
+from . import runtimes
 from .machine import CLOCK, EXTENSIONS
 
 HANG = ("--timeout", "1")
@@ -119,6 +120,15 @@ def test_a_crash_at_exit_loses_no_data(machine):
     result = machine.json("bench", "--time", "0.01")
     assert (result.status, result.finding("driver-crashed")["subject"]) == (1, "late.icd")
     assert all(each["verified"] for each in result.devices[0]["measurements"].values())
+
+
+def test_drivers_are_isolated_under_pyopencls_loader_too(machine):
+    (machine.folder / "lib/libOpenCL.so.1").unlink(missing_ok=True)
+    (machine.folder / "lib/libOpenCL.so.1").symlink_to(runtimes.PYOPENCL_LOADER)
+    machine.add_driver("good")
+    machine.add_driver("bad", "crash at load")
+    result = machine.json("list")
+    assert (result.codes("error"), result.device("good device 0")["status"]) == ({"driver-crashed"}, "ok")
 
 
 def test_a_sole_driver_that_crashes_is_an_error_and_not_an_absence(machine):

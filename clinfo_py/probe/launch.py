@@ -24,12 +24,14 @@ class Process:
     def __init__(self, loader: str, environment: dict[str, str], *, preload: bool) -> None:
         their_lifeline, self._lifeline = os.pipe()
         arguments = [loader, "preload" if preload else "", str(their_lifeline), *_import_path()]
+        # An empty value removes a variable. ocl-icd 2.3.5 corrupts its heap on an empty OCL_ICD_FILENAMES.
+        merged = os.environ | ENVIRONMENT | environment
         self.child = subprocess.Popen(
             [sys.executable, "-P", "-c", BOOTSTRAP, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            env=os.environ | ENVIRONMENT | environment,
+            env={name: value for name, value in merged.items() if value or name not in environment},
             pass_fds=() if sys.platform == "win32" else (their_lifeline,),
             start_new_session=True,
         )
