@@ -12,7 +12,7 @@ run: runtime
 	$(BIN)/clinfo-py bench
 
 test: .venv/test runtime
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --quiet
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet
 
 lint: .venv/lint
 	$(BIN)/ruff check .

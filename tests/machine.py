@@ -89,7 +89,6 @@ class Machine:
             "TMPDIR": str(self.temporary),
             "LANG": "C.UTF-8",
             "XDG_CACHE_HOME": str(cache),
-            "PYTHONPYCACHEPREFIX": str(cache / "python"),
             "OCL_ICD_VENDORS": f"{self.vendors}/",
             "CLINFO_PY_ROOT": str(self.root),
             "TEST_MARK": self._mark,

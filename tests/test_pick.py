@@ -18,7 +18,7 @@ def mixed(machine):
     machine.add_driver("cpu", properties={TYPE: icd.ulong(2), MEMORY: icd.ulong(1 << 40), **many_cores})
     settings = cards("nvidia", 1)
     settings["properties"] |= {COMPUTE_UNITS: icd.uint(20), CLOCK: icd.uint(1500)}
-    machine.add_driver("nv", "throttle 1000000000", **settings)
+    machine.add_driver("nv", "throttle 50000000", **settings)
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def mixed(machine):
         (["--by", "memory"], "cpu device 0"),
         (["--type", "cpu"], "cpu device 0"),
         (["--require", "memory>2GiB"], "cpu device 0"),
-        (["--require", "copy>2.1GB/s"], "cpu device 0"),
+        (["--require", "copy>0.11GB/s"], "cpu device 0"),
     ],
 )
 def test_the_best_device_that_suits(machine, mixed, arguments, name):

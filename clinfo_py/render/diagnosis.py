@@ -19,7 +19,9 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
 def findings_view(report: Report) -> Iterator[Block]:
     problems = [each for each in report.findings if each.severity != "info" and each.code != "no-device"]
     working = sum(device.status == "ok" and report.works(device) for device in report.devices)
-    if report.devices and not problems:
+    if report.devices and all(device.embedded for device in report.devices):
+        yield line(Span("There is only the embedded runtime, so other applications have no device.", CAUTION))
+    elif report.devices and not problems:
         yield line(Span("All clear", GOOD), f": {count(working, 'device')} working.")
     elif any(each.code == "no-match" for each in problems):
         yield line(Span("No device matches the selection.", BAD))
