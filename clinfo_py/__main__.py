@@ -1,5 +1,6 @@
 """The command's entry point."""
 
+import contextlib
 import os
 import sys
 from typing import NoReturn
@@ -15,18 +16,18 @@ def main() -> NoReturn:
         arguments.insert(0, "list")
     is_offline = any(word in ROOT_OPTIONS or word.startswith("--from") for word in arguments)
     starts_early = arguments[0] in PROBING and not is_offline and "_CLINFO_PY_COMPLETE" not in os.environ
-    try:
-        if starts_early:
-            from .probe import launch
+    with contextlib.ExitStack() as cleanup:
+        try:
+            if starts_early:
+                from .probe import launch
 
-            launch.start_early(preload=PROBING[arguments[0]])
-        from .cli.app import run
+                cleanup.callback(launch.discard_unused)
+                launch.start_early(preload=PROBING[arguments[0]])
+            from .cli.app import run
 
-        status = run(arguments)
-    except KeyboardInterrupt:
-        status = 130
-    if starts_early and "launch" in locals():
-        launch.discard_unused()
+            status = run(arguments)
+        except KeyboardInterrupt:
+            status = 130
     # Everything is written by now, and Python's teardown would take as long as a small command.
     os._exit(status)
 

@@ -90,7 +90,7 @@ def _parse_other(text: str, mismatch: msgspec.DecodeError) -> Report:
         raise UsageError(f"it is not a valid report ({mismatch})")
     try:
         return _from_clinfo(msgspec.convert(document, _Capture))
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, UnicodeError):
         raise UsageError("it is JSON, but neither a report nor the output of `clinfo --json`") from None
 
 

@@ -65,8 +65,8 @@ def power_of_two_below(limit: float) -> int:
 
 
 def format_size(size: int) -> str:
-    power = min(max(size.bit_length() - 1, 0) // 10, 6)
-    return f"{size / 1024**power:.4g} {' KMGTPE'[power]}iB" if power else f"{size} B"
+    power = max(size.bit_length() - 1, 0) // 10
+    return f"{size / 1024**power:.4g} {' KMGTPE'[power]}iB" if 0 < power < 7 else f"{size} B"
 
 
 def format_figure(value: float, unit: str) -> str:

@@ -169,6 +169,19 @@ def test_a_wrong_file_gets_one_line(machine, content, cause):
     machine.run("list", "--from", "wrong.json").assert_refused("wrong.json", cause)
 
 
+@pytest.mark.parametrize(
+    "command", ["dump --table", "pick", "check --require memory>1G --prometheus out.prom"]
+)
+def test_absurd_numbers_in_a_file_are_only_numbers(machine, saved_check, command):
+    report = json.loads(saved_check.read_text())
+    device = report["platforms"][0]["devices"][0]
+    device["health"]["memory_used"] = 10**400
+    device["properties"] |= dict.fromkeys(
+        ["CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_COMPUTE_UNITS"], 10**400
+    )
+    assert machine.run(*command.split(), "--from", "-", stdin=json.dumps(report).encode()).status == 0
+
+
 def test_a_file_over_the_limit_is_refused(machine):
     machine.shell("truncate -s 1T huge.json; clinfo-py list --from huge.json").assert_refused("64 MiB")
     machine.run("list", "--from", "/dev/zero").assert_refused("64 MiB")

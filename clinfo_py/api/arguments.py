@@ -10,7 +10,7 @@ from ..report import Device, Report
 from ..units import listed, parse_seconds
 
 if TYPE_CHECKING:
-    from ..probe.session import Probe
+    from ..probe.machine import Probe
     from ..rules.requirements import Requirement
 
 Words = str | Iterable[str]
@@ -46,8 +46,8 @@ def start_probe(
     deadline: Seconds | None = None,
     runs_kernels: bool = True,
 ) -> "Probe":
+    from ..probe.machine import Probe
     from ..probe.patience import Patience
-    from ..probe.session import Probe
 
     limit = None if deadline is None else parse_seconds(deadline, "--deadline")
     patience = Patience(parse_seconds(timeout, "--timeout"), limit)

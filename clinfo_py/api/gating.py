@@ -9,11 +9,12 @@ from ..defaults import DEADLINE, TIMEOUT, TOLERANCE
 from ..errors import UsageError
 from ..probe import benchmarking, sizing
 from ..probe.benchmarking import BRIEF, THOROUGH, Effort
-from ..probe.session import Probe
+from ..probe.machine import Probe
 from ..probe.subjects import DeviceSubject
 from ..protocol import TrySharing
 from ..report import Device, Finding, Report
 from ..rules import gate, ranking
+from ..rules.baseline import baseline_figures
 from ..rules.diagnosis import diagnose
 from ..rules.requirements import Requirement
 from ..rules.selection import Selection, narrow, parse_selection
@@ -104,7 +105,7 @@ def _parse_amount(memory: bool | int | str) -> int | float | None:
 
 def _open_baseline(source: Source) -> Report:
     baseline = opened(source)
-    if not any(each.figure for device in baseline.devices for each in device.measurements.values()):
+    if not any(device.figures for device in baseline.devices):
         name = "The baseline" if isinstance(source, Report) else f"{source}: it"
         raise UsageError(f"{name} holds no measurement. Save one with `clinfo-py bench -o FILE.json`.")
     return baseline
@@ -112,7 +113,7 @@ def _open_baseline(source: Source) -> Report:
 
 def _measure(subject: DeviceSubject, policy: gate.Policy) -> None:
     """The short run, and in full what a requirement or the baseline judges. A miss gets a second chance."""
-    expected = gate.baseline_figures(policy.baseline, subject.device)
+    expected = baseline_figures(policy.baseline, subject.device)
     required = {requirement.fact.test for requirement in policy.requirements}
     for test in BENCHMARKS:
         for effort in (Effort(), THOROUGH):

@@ -107,7 +107,7 @@ def doctor(
 
 def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
     """This machine, with the measurements that an earlier report has."""
-    from ..rules.gate import baseline_figures
+    from ..rules.baseline import baseline_figures
 
     has_figures = any(device.measurements for device in earlier.devices)
     with start_probe(

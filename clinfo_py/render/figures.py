@@ -27,7 +27,7 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
 
 
 def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
-    figures = {test: each for test, each in device.measurements.items() if each.figure}
+    figures = device.figures
     rows = [_row(test, each, canvas) for test, each in figures.items()]
     grid = Grid(HEADINGS, rows, indent=2).without_empty_columns()
     has_room = canvas.width is None or grid.width <= canvas.width

@@ -48,7 +48,7 @@ def prometheus(report: Report) -> str:
         labels["embedded"] = str(device.embedded).lower()
         record("device_success", "Whether the device passed.", report.works(device), labels)
         for field, (name, help, factor) in HEALTH_METRICS.items():
-            if (value := getattr(device.health, field)) is not None:
+            if (value := getattr(device.health, field)) is not None and abs(value) < 1 << 64:
                 record(name, help, value * factor, labels)
         if device.health.throttling is not None:
             record("throttle_reasons", "Reasons for lowered clocks.", len(device.health.throttling), labels)

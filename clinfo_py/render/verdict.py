@@ -51,7 +51,7 @@ def _summary(device: Device) -> str:
         *(name for name, trial in device.trials.items() if trial.outcome == "passed"),
     ]
     parts = [f"{', '.join(passed)} ok"]
-    if not device.trials and (figures := sum(bool(each.figure) for each in device.measurements.values())):
+    if not device.trials and (figures := len(device.figures)):
         parts.append(f"{count(figures, 'figure')} verified")
     for name, trial in device.trials.items():
         if trial.outcome == "failed":

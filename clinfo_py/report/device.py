@@ -160,10 +160,15 @@ class Device(Struct, frozen=True, eq=False):
         is_fixed_function = bool(self.types) and set(self.types) <= {"accelerator", "custom"}
         return is_fixed_function or self.text("CL_DEVICE_PROFILE") == "EMBEDDED_PROFILE"
 
+    @property
+    def figures(self) -> dict[str, Measurement]:
+        """The measurements that gave a verified value."""
+        return {test: each for test, each in self.measurements.items() if each.figure}
+
     def integer(self, name: str) -> int:
-        """A numeric property, or 0 where the driver gave none."""
+        """A numeric property, or 0 where the driver gave none that it could have."""
         value = self.properties.get(name)
-        return value if isinstance(value, int) else 0
+        return value if isinstance(value, int) and 0 <= value < 1 << 64 else 0
 
     def text(self, name: str) -> str:
         value = self.properties.get(name)

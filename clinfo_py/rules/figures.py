@@ -80,6 +80,16 @@ def annotate(device: Device) -> Device:
     )
 
 
+def doubt_about(measurement: Measurement | None) -> str:
+    """A sentence, with a leading space, for a poor figure that the hardware may not be to blame for."""
+    flags = measurement.flags if measurement else ()
+    if "busy" in flags:
+        return " The device was busy with other work, so this says nothing about the hardware."
+    if "noisy" in flags:
+        return " The samples were too noisy to say anything about the hardware."
+    return ""
+
+
 def flagged_figures(report: Report) -> Iterator[Finding]:
     for device in report.devices:
         for flag, finding in FLAG_FINDINGS.items():

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..catalogue import BENCHMARKS, DEFAULT_TESTS
-from ..report import ABSENCES, Device, Finding, Measurement, Report, Severity, Trial
-from ..report.identity import group_by_hardware, pair_devices
-from ..units import count, format_figure, format_size
+from ..report import ABSENCES, Device, Finding, Report, Severity, Trial
+from ..report.identity import group_by_hardware
+from ..units import count, format_size
+from .baseline import against_baseline, baseline_figures, is_miss
 from .devices import health, notable
-from .figures import slow_memory
+from .figures import doubt_about, slow_memory
 from .requirements import Requirement
 from .selection import Selection, narrow
 
@@ -35,27 +36,13 @@ class Policy(NamedTuple):
     trials: Sequence[str] = USUAL_TRIALS
 
 
-def baseline_figures(baseline: Report | None, device: Device) -> dict[str, Measurement]:
-    twins = [each for each in (baseline.devices if baseline else ()) if each == device]
-    return _figures(twins[0]) if twins else {}
-
-
-def _figures(device: Device) -> dict[str, Measurement]:
-    return {test: each for test, each in device.measurements.items() if each.figure}
-
-
-def _is_miss(found: Measurement | None, expected: Measurement, tolerance: float) -> bool:
-    gain = found.gain_over(expected.figure) if found and expected.figure else None
-    return gain is None or gain < -tolerance or not (found and found.compares_with(expected))
-
-
 def falls_short(device: Device, test: str, policy: Policy) -> bool:
     """Whether a figure that was measured misses the baseline or a requirement."""
-    if not (found := _figures(device).get(test)):
+    if not (found := device.figures.get(test)):
         return False
     expected = baseline_figures(policy.baseline, device).get(test)
     required = (each for each in policy.requirements if each.fact.test == test)
-    return bool(expected and _is_miss(found, expected, policy.tolerance)) or any(
+    return bool(expected and is_miss(found, expected, policy.tolerance)) or any(
         each.shortfall(device, {}) for each in required
     )
 
@@ -84,7 +71,10 @@ def judge(whole: Report, chosen: Sequence[Device], policy: Policy) -> Report:
     )
     report = report.with_findings(slow_memory(report))
     report = report.with_findings([*_count(report, policy), *unmet(report, policy.requirements)])
-    report = report.with_findings(_against_baseline(whole, report, policy))
+    if policy.baseline:
+        report = report.with_findings(
+            against_baseline(whole, report, policy.baseline, policy.selection, policy.tolerance)
+        )
     if policy.strict:
         warnings = [
             each for each in report.findings if each.severity == "warning" and each.code not in ABSENCES
@@ -115,7 +105,7 @@ def judge_saved(report: Report, policy: Policy, memory: int | float | None) -> R
 def _short_memory_tests(report: Report, amount: int | float | None) -> Iterator[Finding]:
     for device in report.devices:
         free = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") - (device.health.memory_used or 0)
-        wanted = int(amount * free) if isinstance(amount, float) else amount or 0
+        wanted = int(amount * max(free, 0)) if isinstance(amount, float) else amount or 0
         trial = device.trials.get("memory")
         if trial and trial.size and trial.size < wanted * 0.99:
             message = f"Expected a memory test of {format_size(wanted)}, found {format_size(trial.size)}."
@@ -165,9 +155,7 @@ def _is_covered(device: Device, name: str) -> bool:
         return False
     excuses = {"kernel": not device.has_compiler, "bandwidth": device.health.in_use}
     return (
-        device.status == "busy"
-        or excuses.get(name, False)
-        or _figures(device).keys() >= set(IMPLIED_BY[name])
+        device.status == "busy" or excuses.get(name, False) or device.figures.keys() >= set(IMPLIED_BY[name])
     )
 
 
@@ -183,62 +171,6 @@ def unmet(report: Report, requirements: Sequence[Requirement]) -> Iterator[Findi
         for device in platform.devices:
             for requirement in requirements:
                 if (found := requirement.shortfall(device, platform.properties)) is not None:
-                    doubt = _doubt(device.measurements.get(requirement.fact.test or ""))
+                    doubt = doubt_about(device.measurements.get(requirement.fact.test or ""))
                     message = f"Expected {requirement.text}, found {found}.{doubt}"
                     yield Finding("requirement-failed", "error", device.id, message)
-
-
-def _doubt(measurement: Measurement | None) -> str:
-    flags = measurement.flags if measurement else ()
-    if "busy" in flags:
-        return " The device was busy with other work, so this says nothing about the hardware."
-    if "noisy" in flags:
-        return " The samples were too noisy to say anything about the hardware."
-    return ""
-
-
-def _against_baseline(whole: Report, report: Report, policy: Policy) -> Iterator[Finding]:
-    chosen = {device.id for device in report.devices}
-    if (
-        policy.baseline
-        and chosen
-        and not any(baseline_figures(policy.baseline, each) for each in report.devices)
-    ):
-        message = (
-            "Expected figures for a selected device in the baseline, found none, so nothing was compared."
-        )
-        yield Finding("baseline-measurement-missing", "error", "baseline", message, "Save a new baseline.")
-    for old, new in pair_devices(policy.baseline.devices if policy.baseline else (), whole.devices):
-        if old and not new and policy.selection.admits(old):
-            place = old.pci_address or old.uuid or f"{old.id} in the baseline"
-            message = f"Expected {old.name} ({place}) on {old.platform}, found it missing."
-            yield Finding("baseline-device-missing", "error", place, message, "Run `clinfo-py doctor`.")
-        elif old and new and new.id in chosen:
-            for test, expected in _figures(old).items():
-                if _is_miss(new.measurements.get(test), expected, policy.tolerance):
-                    yield _miss(new, test, expected, policy.tolerance)
-
-
-def _miss(device: Device, test: str, expected: Measurement, tolerance: float) -> Finding:
-    found = device.measurements.get(test)
-    wanted = (
-        f"{test}: expected {format_figure(expected.figure or 0, expected.unit)} within {tolerance * 100:g}%"
-    )
-    if found is None or found.figure is None:
-        message = f"{wanted}, found no figure{f' ({found.reason})' if found and found.reason else ''}."
-        return Finding("baseline-measurement-missing", "error", device.id, message)
-    if not found.compares_with(expected):
-        sizes = [format_size(each.size or 0) for each in (expected, found)]
-        message = (
-            f"{test}: expected a figure for {sizes[0]}, found one for {sizes[1]}, which does not compare."
-        )
-        return Finding("baseline-measurement-missing", "error", device.id, message)
-    worse = -(found.gain_over(expected.figure or 1) or 0)
-    message = f"{wanted}, found {format_figure(found.figure, found.unit)}, {worse:.0%} worse."
-    if doubt := _doubt(found):
-        return Finding(
-            "baseline-inconclusive", "error", device.id, message + doubt, "Check again when it is idle."
-        )
-    return Finding(
-        "baseline-regression", "error", device.id, message, "Look at its clocks, cooling and link."
-    )
