@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from ..units import GIB, power_of_two_below
 
-# Under the tenth of a second after which a display would stutter, and far from its watchdog.
+# Short enough not to freeze a display, or to trip its watchdog.
 LONGEST_COMMAND = 0.08
 SHORTEST_SAMPLE = 0.003
 # Drivers count elements in 32 bits here and there.
