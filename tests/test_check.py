@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 from junitparser import JUnitXml
@@ -169,7 +170,12 @@ def test_gl_sharing_without_an_opengl_context_fails_and_says_so(machine):
 
 def test_gl_sharing_reports_the_drivers_error(machine):
     machine.add_runtime("pocl")
-    result = machine.execute(runtimes.tool("xvfb-run"), "-a", "clinfo-py", "check", "--gl-sharing", "--json")
+    with subprocess.Popen([runtimes.tool("Xvfb"), "-displayfd", "1"], stdout=subprocess.PIPE) as server:
+        try:
+            machine.env["DISPLAY"] = f":{int(server.stdout.readline())}"
+            result = machine.json("check", "--gl-sharing")
+        finally:
+            server.terminate()
     assert result.status == 1
     assert result.devices[0]["trials"]["gl-sharing"]["detail"].startswith("clCreate")
 
