@@ -9,7 +9,7 @@ from typing import Generic, Literal, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from .report import Device, Health, Loader, Measurement, Properties, Trial, Value
+from .report import Depth, Device, Health, Loader, Measurement, Properties, Trial, Value
 from .report.host import DriverState
 
 Result = TypeVar("Result")
@@ -51,7 +51,7 @@ class ListDevices(Task[Devices], frozen=True):
 class AskProperties(Task[None], frozen=True):
     platform: int
     device: int | None
-    coverage: Literal["summary", "applicable", "all"]
+    coverage: Depth
     known: Properties
     failed: list[str]
 

@@ -16,9 +16,9 @@ from ..report import Device, Finding, Report
 from ..rules import gate, ranking
 from ..rules.baseline import baseline_figures
 from ..rules.diagnosis import diagnose
-from ..rules.requirements import Requirement
+from ..rules.requirements import Requirement, parse_requirement
 from ..rules.selection import Selection, narrow, parse_selection
-from ..units import parse_percent, parse_size, split_quantity
+from ..units import listed, parse_percent, parse_size, split_quantity
 from .arguments import (
     Devices,
     Progress,
@@ -27,9 +27,8 @@ from .arguments import (
     Words,
     need_extra,
     opened,
-    requirements_of,
-    start_probe,
 )
+from .probing import start_probe
 
 
 def check(
@@ -52,7 +51,7 @@ def check(
     extra_trials = {"memory": memory is not False, "gl-sharing": gl_sharing}
     policy = gate.Policy(
         parse_selection(devices, types),
-        requirements_of(require),
+        _parse_requirements(require),
         _parse_count(min_devices),
         None if baseline is None else _open_baseline(baseline),
         parse_percent(tolerance, "--tolerance"),
@@ -65,10 +64,8 @@ def check(
     if gl_sharing:
         need_extra("moderngl", "gl", "--gl-sharing")
     with start_probe("check", "applicable", timeout, progress, deadline=deadline) as probe:
-        chosen = policy.selection.choose(probe.discover())
-        subjects = probe.subjects(chosen)
-        steps = (DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
-        probe.examine(subjects, *steps, health=True, keep_first=True)
+        subjects = probe.discover(policy.selection.choose)
+        probe.examine(subjects, DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel, keep_first=True)
         if isinstance(amount, int):
             amount = sizing.checked_memory_test_size(
                 amount, [each.device for each in subjects if not each.obstacle]
@@ -81,7 +78,11 @@ def check(
             if gl_sharing:
                 subject.try_out("gl-sharing", TrySharing(subject.task_device()))
             subject.release()
-        return gate.judge(diagnose(probe.finish()), chosen, policy)
+        return gate.judge(diagnose(probe.finish()), [each.device for each in subjects], policy)
+
+
+def _parse_requirements(require: Words) -> list[Requirement]:
+    return [parse_requirement(text) for text in listed(require)]
 
 
 def _parse_count(value: int | str) -> int:
@@ -99,7 +100,7 @@ def _parse_amount(memory: bool | int | str) -> int | float | None:
             raise UsageError(f"--memory {memory} needs a unit, as in {memory}% or {memory}G.")
         return parse_size(memory, "--memory")
     if fraction := parse_percent(memory, "--memory"):
-        return float(fraction)
+        return fraction
     raise UsageError("--memory 0% would test nothing. Give more than 0%, and up to 100%.")
 
 
@@ -142,7 +143,7 @@ def pick(
     """A report of the one best working device, or of none. `for_pyopencl` fills in its `pyopencl_id`."""
     selection, requirements, by = (
         parse_selection(devices, types),
-        requirements_of(require),
+        _parse_requirements(require),
         ranking.parse_criterion(by),
     )
     if source is not None:
@@ -151,8 +152,8 @@ def pick(
         report = gate.without_verdict(opened(source))
         return _narrow_to_best(report, selection, ranking.best_device(report, selection, requirements, by))
     with start_probe("pick", "applicable" if requirements else "summary", timeout, progress) as probe:
-        subjects = probe.subjects(selection.choose(probe.discover()))
-        probe.examine(subjects, health=True)
+        subjects = probe.discover(selection.choose)
+        probe.examine(subjects)
         _measure_candidates(probe, subjects, requirements, by)
         # Only the favourite is tried out, and the next only if it fails.
         while True:
@@ -188,7 +189,6 @@ def _locate_in_pyopencl(probe: Probe, device: Device) -> list[Finding]:
 def _narrow_to_best(report: Report, selection: Selection, best: Device | Finding | None) -> Report:
     if isinstance(best, Device):
         return narrow(report, parse_selection(best.id, ()), [best])
-    narrowed = narrow(report, selection, ())
     # With nothing to pick, the faults of the candidates are the reason.
-    errors = narrow(report, selection, selection.choose(report)).findings
-    return replace(narrowed, findings=errors).with_findings([best] if best else [])
+    narrowed = narrow(report, selection, selection.choose(report))
+    return replace(narrowed, platforms=()).with_findings([best]) if best else narrowed

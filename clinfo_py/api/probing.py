@@ -5,15 +5,31 @@ from ..defaults import TIMEOUT
 from ..errors import UsageError
 from ..probe import benchmarking, sizing
 from ..probe.benchmarking import Effort
+from ..probe.machine import Probe
+from ..probe.patience import Patience
 from ..probe.subjects import DeviceSubject
-from ..report import Report
+from ..report import Depth, Report
 from ..rules.diagnosis import diagnose
 from ..rules.figures import flagged_figures
 from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
 from ..units import parse_seconds, parse_size, split_words
-from .arguments import Devices, Progress, Seconds, Words, start_probe
+from .arguments import Devices, Progress, Seconds, Words
 
 LONGEST_TEST = 3600
+
+
+def start_probe(
+    command: str,
+    depth: Depth,
+    timeout: Seconds,
+    progress: Progress,
+    *,
+    deadline: Seconds | None = None,
+    runs_kernels: bool = True,
+) -> Probe:
+    limit = None if deadline is None else parse_seconds(deadline, "--deadline")
+    patience = Patience(parse_seconds(timeout, "--timeout"), limit)
+    return Probe(command, depth, patience, progress, runs_kernels=runs_kernels)
 
 
 def inspect(
@@ -48,10 +64,11 @@ def inspect(
         progress,
         runs_kernels=False,
     ) as probe:
-        chosen = selection.choose(probe.discover())
-        steps = (step for step, is_wanted in wanted.items() if is_wanted)
-        probe.examine(probe.subjects(chosen), *steps, health=not summary)
-        return keep_properties(narrow(diagnose(probe.finish()), selection, chosen), patterns)
+        subjects = probe.discover(selection.choose, health=not summary)
+        probe.examine(subjects, *(step for step, is_wanted in wanted.items() if is_wanted))
+        return keep_properties(
+            narrow(diagnose(probe.finish()), selection, [each.device for each in subjects]), patterns
+        )
 
 
 def benchmark(
@@ -76,9 +93,8 @@ def benchmark(
     if sweep and not any(BENCHMARKS[name].buffers for name in names):
         raise UsageError(f"--sweep varies a buffer's size, and {', '.join(names)} has none.")
     with start_probe("bench", "applicable", timeout, progress) as probe:
-        chosen = selection.choose(probe.discover())
-        subjects = probe.subjects(chosen)
-        probe.examine(subjects, DeviceSubject.validate, health=True, keep_first=True)
+        subjects = probe.discover(selection.choose)
+        probe.examine(subjects, DeviceSubject.validate, keep_first=True)
         if fixed_size is not None:
             usable = [subject.device for subject in subjects if not subject.obstacle]
             effort = effort._replace(size=sizing.checked_size(fixed_size, usable, names))
@@ -88,7 +104,7 @@ def benchmark(
                 benchmarking.sweep(subject, effort)
             benchmarking.read_link_under_load(subject)
             subject.release()
-        report = narrow(diagnose(probe.finish()), selection, chosen)
+        report = narrow(diagnose(probe.finish()), selection, [each.device for each in subjects])
     return report.with_findings(flagged_figures(report))
 
 
@@ -98,11 +114,10 @@ def doctor(
     """Walk from the loader to a kernel's result, and set what is found against the host's GPUs."""
     selection = parse_selection(devices, types)
     with start_probe("doctor", "applicable", timeout, progress) as probe:
-        chosen = selection.choose(probe.discover())
-        steps = (DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
-        probe.examine(probe.subjects(chosen), *steps, health=True)
+        subjects = probe.discover(selection.choose)
+        probe.examine(subjects, DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
         probe.compare_loaders()
-        return narrow(diagnose(probe.finish()), selection, chosen)
+        return narrow(diagnose(probe.finish()), selection, [each.device for each in subjects])
 
 
 def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
@@ -117,8 +132,8 @@ def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
         progress,
         runs_kernels=has_figures,
     ) as probe:
-        subjects = probe.subjects(probe.discover().devices)
-        probe.examine(subjects, DeviceSubject.validate, health=True)
+        subjects = probe.discover(lambda report: report.devices)
+        probe.examine(subjects, DeviceSubject.validate)
         for subject in subjects:
             for test, figure in baseline_figures(earlier, subject.device).items():
                 benchmarking.repeat(subject, test, figure, Effort())

@@ -73,10 +73,9 @@ class Output:
                     self._status.stop()
                 self._status = None
                 return
-            console = _console(sys.stderr)
+            self._status = self._status or _console(sys.stderr).status("", spinner="line")
             from rich.text import Text
 
-            self._status = self._status or console.status("", spinner="line")
             self._status.update(Text(printable(text)))
             self._status.start()
 

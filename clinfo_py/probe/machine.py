@@ -12,12 +12,12 @@ from ..host import libraries
 from ..host.system import describe_host
 from ..host.tree import exists, text_of
 from ..protocol import LoadDrivers
-from ..report import FORMAT_VERSION, Device, Finding, Loader, Platform, Report
+from ..report import FORMAT_VERSION, Depth, Device, Finding, Loader, Platform, Report
 from .early_health import EarlyHealth
 from .faults import Fault
 from .loading import Loading
 from .patience import Patience
-from .subjects import Depth, DeviceSubject, PlatformSubject
+from .subjects import DeviceSubject, PlatformSubject
 from .supervisor import Line, Site, Supervisor
 
 CACHE_ADVICE = "Give PoCL a writable folder."
@@ -49,26 +49,36 @@ class Probe:
     def __exit__(self, *exception: object) -> None:
         self.supervisor.close()
 
-    def discover(self) -> Report:
-        """Every platform and device, with enough properties to select by. No context is made."""
-        is_health_wanted = self.command != "list"
-        self._loading.load_registered(self._early_health.start if is_health_wanted else lambda site: None)
+    def discover(
+        self, choose: Callable[[Report], Sequence[Device]], *, health: bool = True
+    ) -> list[DeviceSubject]:
+        """Find every device, learn enough to choose by, and return the chosen. It makes no context."""
+        self._loading.load_registered(self._early_health.start if health else lambda site: None)
         self._platforms = self._survey(self._loading.sites)
         self._work_around_pocl_cache()
         if self._host.gpus:
             # On a machine without a display, NVIDIA's device nodes are made when its driver first loads.
             self._host = describe_host()
-        is_broken = self.report().errors or any(
-            each.state not in IDLE_STATES for each in self._loading.drivers
-        )
-        if not self._subjects() and not is_broken:
+        if not self._subjects() and not self._is_broken():
             library = libraries.embedded_runtime()
             if library and (site := self._loading.load_embedded(library)):
                 self._platforms += self._survey([site], first=len(self._platforms), embedded=True)
         # Through the report, each device learns the parts of its identity that depend on its neighbours.
         for number, (subject, placed) in enumerate(zip(self._subjects(), self.report().devices, strict=True)):
             subject.device = replace(placed, number=number)
-        return self.report()
+        subjects = self.subjects(choose(self.report()))
+        if health:
+            # Before any context, which another entry for the same card would take for someone else's.
+            self.supervisor.side_by_side(
+                lambda each: each.read_health(self._early_health.outcome_for(each.device.pci_address)),
+                subjects,
+            )
+        return subjects
+
+    def _is_broken(self) -> bool:
+        return bool(self.report().errors) or any(
+            each.state not in IDLE_STATES for each in self._loading.drivers
+        )
 
     def subjects(self, devices: Sequence[Device]) -> list[DeviceSubject]:
         ids = {device.id for device in devices}
@@ -78,17 +88,9 @@ class Probe:
         self,
         subjects: Sequence[DeviceSubject],
         *steps: Callable[[DeviceSubject], None],
-        health: bool = False,
         keep_first: bool = False,
     ) -> None:
         """Take each device through the steps, side by side. Keeping a context saves making it again."""
-
-        if health:
-            # Before any context, which another entry for the same card would take for someone else's.
-            self.supervisor.side_by_side(
-                lambda each: each.read_health(self._early_health.outcome_for(each.device.pci_address)),
-                subjects,
-            )
 
         def examine(subject: DeviceSubject) -> None:
             if self.depth != "summary":

@@ -1,6 +1,6 @@
 """A platform or device under examination, gathering its record and findings as the calls come back."""
 
-from typing import Any, Literal
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -18,11 +18,9 @@ from ..protocol import (
     TryKernel,
     Validate,
 )
-from ..report import Device, Finding, Health, Platform, Properties, Trial
+from ..report import Depth, Device, Finding, Health, Platform, Properties, Trial
 from .faults import Fault
 from .supervisor import Line, Site
-
-Depth = Literal["summary", "applicable", "all"]
 
 # A driver that dies of this many queries dies of any. A hang costs far more time than a crash.
 MOST_CRASHES, MOST_HANGS = 12, 2

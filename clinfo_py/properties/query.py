@@ -85,6 +85,11 @@ class Query(NamedTuple):
     applies: Condition
 
 
+def short_name(name: str) -> str:
+    """The MAX_COMPUTE_UNITS in CL_DEVICE_MAX_COMPUTE_UNITS, however that is written."""
+    return re.sub(r"^(cl[-_])?(device[-_])?", "", name, flags=re.IGNORECASE)
+
+
 def opencl_version(text: object) -> tuple[int, int] | None:
     """The (3, 0) in "OpenCL 3.0 CUDA"."""
     found = re.match(r"\s*OpenCL\s*([0-9]{1,4})\.([0-9]{1,4})", text) if isinstance(text, str) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..properties.query import short_name
 from ..properties.records import in_table_order
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Health, Platform, Report
@@ -73,7 +74,7 @@ def _by_section(owner: Device | Platform) -> dict[str, list[Row]]:
     sections: dict[str, list[Row]] = {}
     for name, cell in in_table_order(cells).items():
         section = QUERIES_BY_NAME[name].section if name in QUERIES_BY_NAME else "Other"
-        sections.setdefault(section, []).append((name.removeprefix("CL_DEVICE_").removeprefix("CL_"), cell))
+        sections.setdefault(section, []).append((short_name(name), cell))
     return sections
 
 

@@ -15,7 +15,8 @@ FORMAT_VERSION = 1
 ABSENCES = {"no-device", "no-match"}
 
 Severity = Literal["error", "warning", "info"]
-Coverage = Literal["summary", "applicable", "all", "filtered", "clinfo"]
+Depth = Literal["summary", "applicable", "all"]
+Coverage = Literal[Depth, "filtered", "clinfo"]
 
 
 class Finding(Struct, frozen=True):

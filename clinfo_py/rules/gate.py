@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..catalogue import BENCHMARKS, DEFAULT_TESTS
+from ..catalogue import DEFAULT_TESTS
 from ..report import ABSENCES, Device, Finding, Report, Severity, Trial
 from ..report.identity import group_by_hardware
 from ..units import count, format_size
@@ -20,7 +20,7 @@ IMPLIED_BY = {"buffer": ("h2d", "d2h"), "kernel": ("write",), "bandwidth": ("cop
 USUAL_TRIALS = tuple(IMPLIED_BY)
 # What only the options of one check make a finding.
 VERDICT_CODES = ("requirement-failed", "too-few-devices", "baseline-", "not-tested", "replayed")
-# What fails a check without being asked, with its severity elsewhere. Wanting a CPU lifts the first two.
+# What fails a check without being asked, with its severity elsewhere. Wanting a CPU lifts these.
 TRAPS: dict[str, Severity] = {"gpu-lost": "warning", "embedded-runtime": "info"}
 WORKAROUNDS = {"cache-workaround", "loader-broken"}
 TRIAL_CODES = {"memory": "memory-errors", "gl-sharing": "gl-sharing-failed"}
@@ -28,12 +28,12 @@ TRIAL_CODES = {"memory": "memory-errors", "gl-sharing": "gl-sharing-failed"}
 
 class Policy(NamedTuple):
     selection: Selection
-    requirements: Sequence[Requirement] = ()
-    min_devices: int = 0
-    baseline: Report | None = None
-    tolerance: float = 0.1
-    strict: bool = False
-    trials: Sequence[str] = USUAL_TRIALS
+    requirements: Sequence[Requirement]
+    min_devices: int
+    baseline: Report | None
+    tolerance: float
+    strict: bool
+    trials: Sequence[str]
 
 
 def falls_short(device: Device, test: str, policy: Policy) -> bool:
@@ -49,13 +49,13 @@ def falls_short(device: Device, test: str, policy: Policy) -> bool:
 
 def bandwidth_trial(device: Device) -> Trial:
     """One verdict on the short run."""
-    results = {test: each for test, each in device.measurements.items() if test in BENCHMARKS}
+    results = device.measurements
     if failed := [test for test, each in results.items() if (each.reason or "").startswith("failed")]:
         return Trial("failed", f"no figure for {', '.join(failed)}")
-    if not any(results[test].figure for test in DEFAULT_TESTS if test in results):
+    if device.figures.keys().isdisjoint(DEFAULT_TESTS):
         reasons = (each.reason.removeprefix("skipped: ") for each in results.values() if each.reason)
         return Trial("skipped", next(reasons, "other work is using the card"))
-    return Trial("passed", f"{count(sum(bool(each.figure) for each in results.values()), 'figure')} verified")
+    return Trial("passed", f"{count(len(device.figures), 'figure')} verified")
 
 
 def judge(whole: Report, chosen: Sequence[Device], policy: Policy) -> Report:

@@ -108,12 +108,8 @@ def _fact(name: str, *, is_quantity: bool) -> Fact:
         return Fact(lambda device, platform: (platform | device.properties).get(known.name), _kind_of(known))
     if re.match(r"cl(es)?_(?!device|platform|driver)[a-z0-9]+_\w", name):
         return Fact(lambda device, platform: _has_extension(name, device, platform), comparisons.TRUTH)
-    hint = suggestion(_short(name), NAMES)
+    hint = suggestion(query.short_name(name), NAMES)
     raise UsageError(f"{name} is no feature, extension, property, test or health value.{hint}")
-
-
-def _short(name: str) -> str:
-    return name.lower().removeprefix("cl_").removeprefix("device_")
 
 
 def _has_extension(name: str, device: Device, platform: Properties) -> bool | None:
@@ -145,4 +141,13 @@ DERIVED = {
     "uuid": Fact(lambda device, _: device.uuid, comparisons.identifier(normalise_uuid)),
     "pci_address": Fact(lambda device, _: device.pci_address, comparisons.identifier(normalise_pci_address)),
 }
-NAMES = sorted({*ALIASES, *DERIVED, *FEATURES, *HEALTH_KINDS, *BENCHMARKS, *map(_short, QUERIES_BY_NAME)})
+NAMES = sorted(
+    {
+        *ALIASES,
+        *DERIVED,
+        *FEATURES,
+        *HEALTH_KINDS,
+        *BENCHMARKS,
+        *(query.short_name(name).lower() for name in QUERIES_BY_NAME),
+    }
+)

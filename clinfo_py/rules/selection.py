@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ..defaults import DEVICE_TYPES
 from ..errors import UsageError, suggestion
 from ..properties.derived import normalise_pci_address, normalise_uuid
+from ..properties.query import short_name
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Finding, Platform, Report
 from ..units import split_words
@@ -97,11 +98,7 @@ def narrow(report: Report, selection: Selection, chosen: Sequence[Device]) -> Re
         for is_other in [finding.subject in others or _is_idle_driver(finding, selection, chosen)]
         if not is_other or finding.severity != "info"
     ]
-    if (
-        report.devices
-        and not chosen
-        and (selection.unmatched(report) or not any(map(selection.admits, report.devices)))
-    ):
+    if report.devices and not chosen:
         findings.append(_no_match(report, selection))
     return replace(report, platforms=platforms, findings=tuple(findings))
 
@@ -130,7 +127,7 @@ def name_matches(pattern: str, name: str) -> bool:
 
 
 def _word(name: str) -> str:
-    return name.lower().replace("_", "-").removeprefix("cl-").removeprefix("device-")
+    return short_name(name).lower().replace("_", "-")
 
 
 PROPERTY_WORDS = tuple(map(_word, QUERIES_BY_NAME))
