@@ -70,6 +70,9 @@ The other faults have no place.
     idle-kernel [NAME]       the same for kernels; with NAME, for those whose name starts with it
     short-kernel [NAME]      runs only the first half of the work-groups along the first dimension
     flip-read                flips bit 4 of the middle byte of every buffer read of 4096 bytes or more
+    drop COMMAND N%          each copy, fill, read, write or kernel does nothing, with a chance of N in 100
+    corrupt COMMAND N%       with that chance, one bit of what the command wrote is flipped
+    rewrite OLD => NEW       the compiler sees NEW wherever a source or its options have OLD
     timer zero               event times are all 0
     timer negative           event times run backwards
     timer fast, timer slow   durations are 40 times too short, or too long
@@ -88,7 +91,8 @@ NVML
 ----
 `install_nvml` takes one dict per GPU, with its `pci` address and any of `NVML_READINGS` as integers
 (`processes` is a count). A missing reading answers NVML_ERROR_NOT_SUPPORTED; memory needs both of its
-two. Its `fault` is "hang" or "crash", in nvmlInit.
+two. A list gives the answer for each call in turn, and then stays at its last. Its `fault` is
+"hang" or "crash", in nvmlInit.
 """
 
 import os
@@ -105,6 +109,7 @@ __all__ = ["NVML_READINGS", "build", "install", "install_nvml", "size", "text", 
 SOURCES = Path(__file__).parent
 NVML_READINGS = {
     "temperature",
+    "slowdown_temperature",
     "memory_used",
     "memory_total",
     "utilization",
@@ -157,7 +162,9 @@ def install_nvml(folder, gpus, fault=None):
         if unknown := gpu.keys() - NVML_READINGS - {"pci"}:
             raise ValueError(f"unknown NVML readings {sorted(unknown)}")
         settings.append(Setting("pci", device=index, text=gpu["pci"].encode()))
-        settings += [Setting(key, device=index, first=int(gpu[key])) for key in gpu.keys() & NVML_READINGS]
+        for key in gpu.keys() & NVML_READINGS:
+            values = gpu[key] if isinstance(gpu[key], list) else [gpu[key]]
+            settings += [Setting(key, device=index, first=int(value)) for value in values]
     sources = [SOURCES / "nvml.c", SOURCES / "settings.c"]
     library = _compile(sources, Path(folder, "nvml", "libnvidia-ml.so.1").absolute())
     write_settings(library, settings)

@@ -114,7 +114,17 @@ void *real_queue(Context *context);
 
 /* memory.c */
 Memory *live_memory(const void *candidate);
+void peek(Memory *buffer, size_t offset, size_t length, void *bytes);
+void poke(Memory *buffer, size_t offset, size_t length, const void *bytes);
 void corrupt(Memory *buffer);
+
+/* chance.c */
+bool strikes(const char *key, const char *command, const Queue *queue);
+void flip_host_bit(void *bytes, size_t size);
+void flip_buffer_bit(Memory *buffer, size_t offset, size_t size);
+char *snapshot(Memory *buffer);
+/* Flips a bit in one of the bytes that differ from the snapshot `before`, which it frees. */
+void flip_changed_bit(Memory *buffer, char *before);
 
 /* events.c */
 bool begin(struct command *command);

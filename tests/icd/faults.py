@@ -18,6 +18,8 @@ WITH_NUMBERS = re.compile(
     rf"|stuck-bit {NUMBER} [0-7]|alias {POSITIVE} {POSITIVE}"
 )
 WITH_WORD = re.compile(r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)")
+BY_CHANCE = re.compile(r"(?:drop|corrupt) (copy|fill|read|write|kernel) ([1-9]\d?)%")
+REWRITE = re.compile(r"rewrite (.+?) => (.*)", re.DOTALL)
 DRIVER_WIDE_PLACES = {"load", "devices", "platform-property", "exit"}
 
 
@@ -50,4 +52,8 @@ def _parse_body(body):
         return Setting(key, "-", ANY, *(int(argument, 0) for argument in arguments))
     if WITH_WORD.fullmatch(body):
         return Setting(key, text="".join(arguments).encode())
+    if match := BY_CHANCE.fullmatch(body):
+        return Setting(key, first=int(match[2]), text=match[1].encode())
+    if match := REWRITE.fullmatch(body):
+        return Setting(key, text=f"{match[1]}\0{match[2]}".encode())
     return None

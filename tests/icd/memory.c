@@ -35,11 +35,11 @@ static Memory *wrap(Context *context, void *real, uint64_t flags, size_t size, i
     return memory;
 }
 
-static void peek(Memory *buffer, size_t offset, size_t length, void *bytes) {
+void peek(Memory *buffer, size_t offset, size_t length, void *bytes) {
     REAL(EnqueueReadBuffer)(real_queue(buffer->object.parent), buffer->real, true, offset, length, bytes, NO_EVENTS);
 }
 
-static void poke(Memory *buffer, size_t offset, size_t length, const void *bytes) {
+void poke(Memory *buffer, size_t offset, size_t length, const void *bytes) {
     REAL(EnqueueWriteBuffer)(real_queue(buffer->object.parent), buffer->real, true, offset, length, bytes, NO_EVENTS);
 }
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum { SUCCESS, UNINITIALIZED, INVALID_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6, INSUFFICIENT_SIZE };
-enum { CLOCK_MEMORY = 2, ECC_CORRECTED = 0 };
+enum { CLOCK_MEMORY = 2, ECC_CORRECTED = 0, THRESHOLD_SLOWDOWN = 1 };
 
 typedef const struct setting *Gpu;
 
@@ -70,6 +70,7 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char *address, Gpu *gpu) {
 static int wide_reading(Gpu gpu, const char *key, uint64_t *value) {
     const struct setting *found = find_setting(settings, key, gpu->device);
     *value = found ? found->first : 0;
+    if (found && find_setting(found->next, key, gpu->device)) strcpy(((struct setting *)found)->key, "answered");
     return found ? SUCCESS : NOT_SUPPORTED;
 }
 
@@ -99,6 +100,10 @@ int nvmlDeviceGetTemperature(Gpu gpu, unsigned sensor, unsigned *value) {
 
 int nvmlDeviceGetTemperatureV(Gpu gpu, unsigned version_sensor_value[3]) {
     return nvmlDeviceGetTemperature(gpu, version_sensor_value[1], &version_sensor_value[2]);
+}
+
+int nvmlDeviceGetTemperatureThreshold(Gpu gpu, unsigned threshold, unsigned *value) {
+    return threshold == THRESHOLD_SLOWDOWN ? reading(gpu, "slowdown_temperature", value) : NOT_SUPPORTED;
 }
 
 int nvmlDeviceGetMaxClockInfo(Gpu gpu, unsigned clock, unsigned *value) {

@@ -11,7 +11,9 @@ static int wait_if(bool blocking, Queue *queue) { return blocking ? Finish(queue
 int EnqueueReadBuffer(Queue *queue, Memory *buffer, uint32_t blocking, size_t offset, size_t size, void *host,
                       EVENTS) {
     struct command command = {queue, COMMAND_READ_BUFFER, {buffer}, size, .status = wait_if(blocking, queue)};
+    command.idle = strikes("drop", "read", queue);
     FORWARD(command, EnqueueReadBuffer, buffer->real, true, offset, size, host);
+    if (!command.status && strikes("corrupt", "read", queue)) flip_host_bit(host, size);
     if (!command.status && size >= SMALLEST_FLIPPED_READ && fault("flip-read", queue->object.device))
         ((unsigned char *)host)[size / 2] ^= 0x10;
     return finish(&command, event);
@@ -20,7 +22,9 @@ int EnqueueReadBuffer(Queue *queue, Memory *buffer, uint32_t blocking, size_t of
 int EnqueueWriteBuffer(Queue *queue, Memory *buffer, uint32_t blocking, size_t offset, size_t size,
                        const void *host, EVENTS) {
     struct command command = {queue, COMMAND_WRITE_BUFFER, {buffer}, .throttled_bytes = size};
+    command.idle = strikes("drop", "write", queue);
     FORWARD(command, EnqueueWriteBuffer, buffer->real, true, offset, size, host);
+    if (!command.status && strikes("corrupt", "write", queue)) flip_buffer_bit(buffer, offset, size);
     return finish(&command, event);
 }
 
@@ -29,17 +33,20 @@ int EnqueueFillBuffer(Queue *queue, Memory *buffer, const void *pattern, size_t 
     const Device *device = queue->object.device;
     bool idle = fault("idle-fill", device) || (pattern_size == 1 && fault("idle-byte-fill", device));
     struct command command = {queue, COMMAND_FILL_BUFFER, {buffer}, size, .idle = idle};
+    command.idle |= strikes("drop", "fill", queue);
     FORWARD(command, EnqueueFillBuffer, buffer->real, pattern, pattern_size, offset, size);
+    if (!command.status && strikes("corrupt", "fill", queue)) flip_buffer_bit(buffer, offset, size);
     return finish(&command, event);
 }
 
 int EnqueueCopyBuffer(Queue *queue, Memory *source, Memory *target, size_t source_offset, size_t target_offset,
                       size_t size, EVENTS) {
-    bool idle = fault("idle-copy", queue->object.device);
+    bool idle = fault("idle-copy", queue->object.device) || strikes("drop", "copy", queue);
     struct command command = {queue, COMMAND_COPY_BUFFER, {source, target}, size, .idle = idle};
     FORWARD(command, EnqueueCopyBuffer, source->real, target->real, source_offset, target_offset, size);
     /* Two buffers overlap only through `alias-buffers`, which must not give itself away. */
     if (command.status == MEM_COPY_OVERLAP && source != target) command.status = SUCCESS;
+    if (!command.status && strikes("corrupt", "copy", queue)) flip_buffer_bit(target, target_offset, size);
     return finish(&command, event);
 }
 
