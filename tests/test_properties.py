@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinfo_py.properties import derived
-from clinfo_py.properties.errors import error_meaning, error_name
 from clinfo_py.properties.query import opencl_version
+from clinfo_py.properties.status_codes import error_meaning, error_name
 from clinfo_py.properties.table import (
     DEVICE_QUERIES,
     PLATFORM_QUERIES,

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ..report import DeviceNode, Gpu
-from . import tree
+from . import files
 
 # Other vendors' display chips, such as a server's ASPEED or Matrox, have no OpenCL to miss.
 VENDORS = {0x10DE: "nvidia", 0x1002: "amd", 0x8086: "intel"}
@@ -17,19 +17,19 @@ PASSTHROUGH_DRIVERS = {"vfio-pci", "pci-stub", "pciback"}
 
 
 def pci_folder(address: str) -> Path:
-    return tree.at(f"/sys/bus/pci/devices/{address}")
+    return files.at(f"/sys/bus/pci/devices/{address}")
 
 
 def find_gpus() -> tuple[Gpu, ...]:
-    on_bus = {folder.name: _pci_gpu(folder) for folder in tree.find("/sys/bus/pci/devices/*")}
+    on_bus = {folder.name: _pci_gpu(folder) for folder in files.find("/sys/bus/pci/devices/*")}
     # A sandbox may show NVIDIA's own list and no bus.
     off_bus = [
         Gpu("nvidia", folder.name, "nvidia", _nvidia_nodes(folder.name))
-        for folder in tree.find("/proc/driver/nvidia/gpus/*")
+        for folder in files.find("/proc/driver/nvidia/gpus/*")
         if folder.name not in on_bus
     ]
     mali = [
-        Gpu("arm", None, "mali", (device_node(tree.outside(node)),)) for node in tree.find("/dev/mali[0-9]")
+        Gpu("arm", None, "mali", (device_node(files.outside(node)),)) for node in files.find("/dev/mali[0-9]")
     ]
     return (*filter(None, on_bus.values()), *off_bus, *mali)
 
@@ -37,18 +37,18 @@ def find_gpus() -> tuple[Gpu, ...]:
 def nvidia_uvm() -> DeviceNode | None:
     """None where the module is not loaded."""
     node = device_node("/dev/nvidia-uvm")
-    return node if node.access != "absent" or tree.exists(tree.at("/sys/module/nvidia_uvm")) else None
+    return node if node.access != "absent" or files.exists(files.at("/sys/module/nvidia_uvm")) else None
 
 
 def _pci_gpu(folder: Path) -> Gpu | None:
-    kind = (tree.read_integer(folder / "class", 16) or 0) >> 16
+    kind = (files.read_integer(folder / "class", 16) or 0) >> 16
     if kind not in {DISPLAY_CLASS, ACCELERATOR_CLASS}:
         return None
-    vendor = VENDORS.get(tree.read_integer(folder / "vendor", 16) or 0)
+    vendor = VENDORS.get(files.read_integer(folder / "vendor", 16) or 0)
     driver = (folder / "driver").readlink().name if (folder / "driver").is_symlink() else None
     if vendor is None or driver in PASSTHROUGH_DRIVERS or (kind == ACCELERATOR_CLASS and vendor != "amd"):
         return None
-    if vendor == "amd" and tree.read_integer(folder / "device", 16) in AMD_SERVER_DISPLAY_CHIPS:
+    if vendor == "amd" and files.read_integer(folder / "device", 16) in AMD_SERVER_DISPLAY_CHIPS:
         return None
     if driver == "nvidia":
         return Gpu(vendor, folder.name, driver, _nvidia_nodes(folder.name))
@@ -59,7 +59,7 @@ def _pci_gpu(folder: Path) -> Gpu | None:
 
 
 def _nvidia_nodes(address: str) -> tuple[DeviceNode, ...]:
-    information = tree.read_fields(tree.at(f"/proc/driver/nvidia/gpus/{address}/information"), ":")
+    information = files.read_fields(files.at(f"/proc/driver/nvidia/gpus/{address}/information"), ":")
     minor = information.get("Device Minor")
     return (device_node(f"/dev/nvidia{minor}"), device_node("/dev/nvidiactl")) if minor else ()
 
@@ -67,8 +67,8 @@ def _nvidia_nodes(address: str) -> tuple[DeviceNode, ...]:
 def device_node(path: str) -> DeviceNode:
     # Opening a node can wake a sleeping GPU or hang on a dead one. os.access hides the errno, and only
     # that tells a cgroup's refusal from a file's mode.
-    node = tree.at(path)
-    if sys.platform != "linux" or not tree.exists(node):
+    node = files.at(path)
+    if sys.platform != "linux" or not files.exists(node):
         return DeviceNode(path, "absent")
     if ctypes.CDLL(None, use_errno=True).access(bytes(node), os.R_OK | os.W_OK) == 0:
         return DeviceNode(path, "open")

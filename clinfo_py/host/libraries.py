@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from . import tree
+from . import files
 
 SYSTEM_LOADER = {
     "win32": "OpenCL.dll",
@@ -53,8 +53,8 @@ def embedded_runtime() -> str | None:
     """The library of the `cpu` extra. Its own .icd files hold a placeholder for the path."""
     import site
 
-    libraries = (tree.at(f"{prefix}/lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
-    return next((str(library) for library in libraries if tree.exists(library)), None)
+    libraries = (files.at(f"{prefix}/lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
+    return next((str(library) for library in libraries if files.exists(library)), None)
 
 
 def pocl_cache() -> Path:
@@ -67,9 +67,9 @@ def pocl_cache() -> Path:
 def _library_folders() -> list[str]:
     # The linker's cache holds each library's path as a plain string.
     cached = re.findall(
-        r"\0(/[^\0]*)/lib(?:OpenCL|nvidia-opencl|amdocl)", tree.read(tree.at("/etc/ld.so.cache"))
+        r"\0(/[^\0]*)/lib(?:OpenCL|nvidia-opencl|amdocl)", files.read(files.at("/etc/ld.so.cache"))
     )
-    usual = (tree.outside(folder) for pattern in LIBRARY_FOLDERS for folder in tree.find(pattern))
+    usual = (files.outside(folder) for pattern in LIBRARY_FOLDERS for folder in files.find(pattern))
     searched = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     return [folder for folder in (*searched, *cached, *usual) if folder.startswith("/")]
 
@@ -77,6 +77,6 @@ def _library_folders() -> list[str]:
 def _find(name: str, folders: list[str]) -> list[str]:
     by_file: dict[Path, str] = {}
     for folder in dict.fromkeys(folders):
-        if tree.exists(library := tree.at(f"{folder}/{name}")):
-            by_file.setdefault(library.resolve(), tree.text_of(f"{folder.rstrip('/')}/{name}"))
+        if files.exists(library := files.at(f"{folder}/{name}")):
+            by_file.setdefault(library.resolve(), files.text_of(f"{folder.rstrip('/')}/{name}"))
     return list(by_file.values())

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from . import tree
+from . import files
 
 # By the controller's name in /proc/self/cgroup: its mount, and its names for limit, use and reclaimable use.
 CGROUP_FILES = {
@@ -24,21 +24,21 @@ SHORTEST_LOAD_SAMPLE = 0.1
 
 
 def free_memory() -> int | None:
-    available = tree.read_fields(tree.at("/proc/meminfo"), ":").get("MemAvailable")
+    available = files.read_fields(files.at("/proc/meminfo"), ":").get("MemAvailable")
     return min([*([int(available.split()[0]) * 1024] if available else []), *_cgroup_room()], default=None)
 
 
 def _cgroup_room() -> Iterator[int]:
-    for line in tree.read(tree.at("/proc/self/cgroup")).splitlines():
+    for line in files.read(files.at("/proc/self/cgroup")).splitlines():
         _, controller, group = line.split(":", 2)
         if controller not in CGROUP_FILES:
             continue
         mount, limit_file, usage_file, reclaimable = CGROUP_FILES[controller]
         for level in (Path(group), *Path(group).parents):
-            folder = tree.at(f"{mount}{level}")
-            if limit := tree.read_integer(folder / limit_file):
-                cache = int(tree.read_fields(folder / "memory.stat", " ").get(reclaimable, 0))
-                yield max(limit - (tree.read_integer(folder / usage_file) or 0) + cache, 0)
+            folder = files.at(f"{mount}{level}")
+            if limit := files.read_integer(folder / limit_file):
+                cache = int(files.read_fields(folder / "memory.stat", " ").get(reclaimable, 0))
+                yield max(limit - (files.read_integer(folder / usage_file) or 0) + cache, 0)
 
 
 class ProcessorTime(NamedTuple):
@@ -55,7 +55,7 @@ class ProcessorTime(NamedTuple):
 def processor_time() -> ProcessorTime:
     if sys.platform != "linux":
         return ProcessorTime(0, 0)
-    rows = tree.read_fields(tree.at("/proc/stat"), " ")
+    rows = files.read_fields(files.at("/proc/stat"), " ")
     usable = [rows.get(f"cpu{number}", "").split() for number in os.sched_getaffinity(0)]
     # User, nice and system time.
     busy = sum(int(ticks) for row in usable for ticks in row[:3]) / os.sysconf("SC_CLK_TCK")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from . import tree
+from . import files
 from .gpus import VENDORS, pci_folder
 
 GENERATIONS = {"2.5": 1, "5": 2, "8": 3, "16": 4, "32": 5, "64": 6}
@@ -13,10 +13,10 @@ def read_sensors(address: str) -> dict[str, Any]:
     """The fields of Health that could be read."""
     card = pci_folder(address)
     monitor = min(card.glob("hwmon/hwmon*"), default=card / "hwmon")
-    connectors = [tree.read(status) for status in card.glob("drm/card*/card*-*/status")]
-    error_counts = [tree.read_fields(block, ":") for block in card.glob("ras/*_err_count")]
+    connectors = [files.read(status) for status in card.glob("drm/card*/card*-*/status")]
+    error_counts = [files.read_fields(block, ":") for block in card.glob("ras/*_err_count")]
     reasons = {
-        path.name.rpartition("reason_")[2]: tree.read_integer(path)
+        path.name.rpartition("reason_")[2]: files.read_integer(path)
         for pattern in ("drm/card*/gt/gt0/throttle_reason_*", "tile0/gt0/freq0/throttle/reason_*")
         for path in card.glob(pattern)
     }
@@ -24,9 +24,9 @@ def read_sensors(address: str) -> dict[str, Any]:
         "temperature": _scaled(monitor, 1e3, "temp1_input", "temp2_input"),
         "power": _scaled(monitor, 1e6, "power1_average", "power1_input"),
         "power_limit": _scaled(monitor, 1e6, "power1_cap", "power1_max") or None,
-        "utilization": tree.read_integer(card / "gpu_busy_percent"),
-        "memory_used": tree.read_integer(card / "mem_info_vram_used"),
-        "memory_total": tree.read_integer(card / "mem_info_vram_total"),
+        "utilization": files.read_integer(card / "gpu_busy_percent"),
+        "memory_used": files.read_integer(card / "mem_info_vram_used"),
+        "memory_total": files.read_integer(card / "mem_info_vram_total"),
         "ecc_corrected": _total(error_counts, "ce"),
         "ecc_uncorrected": _total(error_counts, "ue"),
         "throttling": tuple(sorted(name for name, on in reasons.items() if on and name != "status"))
@@ -39,7 +39,7 @@ def read_sensors(address: str) -> dict[str, Any]:
 
 
 def _scaled(folder: Path, divisor: float, *names: str) -> float | None:
-    values = (tree.read_integer(folder / name) for name in names)
+    values = (files.read_integer(folder / name) for name in names)
     return next((value / divisor for value in values if value is not None), None)
 
 
@@ -66,14 +66,14 @@ def _link(card: Path) -> dict[str, int | None]:
 
 
 def _vendor(device: Path) -> str | None:
-    return VENDORS.get(tree.read_integer(device / "vendor", 16) or 0)
+    return VENDORS.get(files.read_integer(device / "vendor", 16) or 0)
 
 
 def _generation(path: Path) -> int | None:
-    return GENERATIONS.get(tree.read(path).partition(" ")[0].removesuffix(".0"))
+    return GENERATIONS.get(files.read(path).partition(" ")[0].removesuffix(".0"))
 
 
 def _width(path: Path) -> int | None:
     # A device without a link says 0 or 255.
-    width = tree.read_integer(path)
+    width = files.read_integer(path)
     return width if width in range(1, 33) else None

@@ -5,7 +5,7 @@ import platform
 import sys
 
 from ..report import Host
-from . import gpus, libraries, tree
+from . import files, gpus, libraries
 
 VARIABLE_PREFIXES = ("OCL_ICD_", "OPENCL_", "POCL_", "RUSTICL_", "PYOPENCL_CTX", "OCLGRIND_", "CLINFO_PY_")
 VARIABLES = {
@@ -24,21 +24,21 @@ PACKAGE_MANAGERS = {"debian": "apt-get", "fedora": "dnf", "rhel": "dnf", "arch":
 
 
 def describe_host() -> Host:
-    fields = tree.read_fields(tree.at("/etc/os-release"), "=")
+    fields = files.read_fields(files.at("/etc/os-release"), "=")
     release = {name: value.strip('"') for name, value in fields.items()}
     families = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
     in_job = any(name in os.environ for name in JOB_VARIABLES)
     return Host(
-        name=tree.text_of(platform.node()),
+        name=files.text_of(platform.node()),
         system=f"{platform.system()} {platform.release()} {platform.machine()}, "
         f"Python {sys.version.split()[0]}",
         distribution=release.get("PRETTY_NAME", ""),
         package_manager=next((PACKAGE_MANAGERS[each] for each in families if each in PACKAGE_MANAGERS), None),
         confinement="job" if in_job else "container" if _in_container() else None,
-        wsl="microsoft" in tree.read(tree.at("/proc/sys/kernel/osrelease")).lower(),
+        wsl="microsoft" in files.read(files.at("/proc/sys/kernel/osrelease")).lower(),
         superuser=sys.platform != "win32" and os.geteuid() == 0,
         environment={
-            tree.text_of(name): tree.text_of(value)
+            files.text_of(name): files.text_of(value)
             for name, value in sorted(os.environ.items())
             if name in VARIABLES or name.startswith(VARIABLE_PREFIXES)
         },
@@ -49,5 +49,5 @@ def describe_host() -> Host:
 
 
 def _in_container() -> bool:
-    marked = any(tree.exists(tree.at(path)) for path in CONTAINER_FILES)
+    marked = any(files.exists(files.at(path)) for path in CONTAINER_FILES)
     return marked or any(name in os.environ for name in CONTAINER_VARIABLES)

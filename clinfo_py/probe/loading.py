@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from ..host import commands
+from ..host.icd_files import registered_drivers, restricted_environment
 from ..host.libraries import vendor_of_library
-from ..host.registry import registered_drivers, restricted_environment
 from ..protocol import ExamineLibrary, FindLoader, LoadDrivers
 from ..report import Driver, Finding, Host, Loader
 from .faults import Fault

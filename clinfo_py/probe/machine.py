@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from .. import __version__
 from ..host import libraries
+from ..host.files import exists, text_of
 from ..host.system import describe_host
-from ..host.tree import exists, text_of
 from ..protocol import LoadDrivers
 from ..report import FORMAT_VERSION, Depth, Device, Finding, Loader, Platform, Report
 from .early_health import EarlyHealth

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from .decode import bit_names, decode, enum_name, name_versions, pci_text, queue_families, text, version_text
-from .errors import error_name
-from .query import Query, Value
+from .query import DecodedValue, Query
+from .status_codes import error_name
 from .table import QUERIES_BY_NAME
 
 _T = TypeVar("_T")
@@ -77,7 +77,7 @@ def _error_in(saved: object) -> str | None:
     return None
 
 
-def _unreadable(saved: object, query: Query) -> Value:
+def _unreadable(saved: object, query: Query) -> DecodedValue:
     raise _Unreadable
 
 
@@ -104,18 +104,18 @@ def _bytes(saved: object) -> bytes:
     return _expect(str, saved).encode("utf-8", "backslashreplace")
 
 
-def _text(saved: object, query: Query) -> Value:
+def _text(saved: object, query: Query) -> DecodedValue:
     return decode(query, _bytes(saved))
 
 
-def _identifier(saved: object, query: Query) -> Value:
+def _identifier(saved: object, query: Query) -> DecodedValue:
     try:
         return decode(query, bytes.fromhex(_expect(str, saved).replace("-", "")))
     except ValueError:
         raise _Unreadable from None
 
 
-def _name_versions(saved: object, query: Query) -> Value:
+def _name_versions(saved: object, query: Query) -> DecodedValue:
     return name_versions(
         (text(_bytes(name)), _raw(version))
         for name, versions in _expect(dict, saved).items()
@@ -123,7 +123,7 @@ def _name_versions(saved: object, query: Query) -> Value:
     )
 
 
-def _queue_families(saved: object, query: Query) -> Value:
+def _queue_families(saved: object, query: Query) -> DecodedValue:
     families = []
     for name, family in _expect(dict, saved).items():
         fields = _expect(dict, family)
@@ -132,7 +132,7 @@ def _queue_families(saved: object, query: Query) -> Value:
     return queue_families(families)
 
 
-def _pci_address(saved: object, query: Query) -> Value:
+def _pci_address(saved: object, query: Query) -> DecodedValue:
     written = _expect(str, saved)
     if found := re.fullmatch(r"PCI-E, ([0-9a-f]+):([0-9a-f]+):([0-9a-f]+)\.([0-9]{1,10})", written):
         return pci_text(int(found[1], 16), int(found[2], 16), int(found[3], 16), int(found[4]))
@@ -149,17 +149,17 @@ def _constant(saved: object, query: Query) -> str:
     return _MISSPELT.get(written, written)
 
 
-def _constants(saved: object, query: Query) -> Value:
+def _constants(saved: object, query: Query) -> DecodedValue:
     constants = (_constant(item, query) for item in _expect(list, saved))
     return [name for name in constants if name not in ("CL_NONE", "0")]
 
 
-def _interop_groups(saved: object, query: Query) -> Value:
+def _interop_groups(saved: object, query: Query) -> DecodedValue:
     groups = (group.split() for group in text(_bytes(saved)).split("|"))
     return [" ".join(_MISSPELT.get(name, name) for name in group) for group in groups if group]
 
 
-_READERS: dict[str, Callable[[object, Query], Value]] = {
+_READERS: dict[str, Callable[[object, Query], DecodedValue]] = {
     "bool": lambda saved, _: _expect(bool, saved),
     "uint": lambda saved, _: _integer(saved),
     "ulong": lambda saved, _: _integer(saved),

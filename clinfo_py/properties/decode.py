@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import groupby
 
 from . import names
-from .query import Query, Value
+from .query import DecodedValue, Query
 
 IMAGE_TYPES: dict[str, int] = {
     "CL_MEM_OBJECT_IMAGE1D": 0x10F4,
@@ -28,7 +28,7 @@ class MalformedReply(ValueError):
     """A reply whose size cannot be that of its type."""
 
 
-def decode(query: Query, raw: bytes) -> Value:
+def decode(query: Query, raw: bytes) -> DecodedValue:
     """The value of a reply. Raises MalformedReply and nothing else."""
     shape = query.kind.shape
     if shape in _NAMING_DECODERS:
@@ -158,7 +158,7 @@ def _bits_array(raw: bytes, known: Mapping[int, str]) -> list[str]:
     return [" ".join(bit_names(value, known)) or "CL_NONE" for value in _array(raw, "Q")]
 
 
-_DECODERS: dict[str, Callable[[bytes], Value]] = {
+_DECODERS: dict[str, Callable[[bytes], DecodedValue]] = {
     "bool": lambda raw: bool(_uint(raw)),
     "uint": _uint,
     "ulong": lambda raw: _fields(raw, "Q")[0],
@@ -182,7 +182,7 @@ _DECODERS: dict[str, Callable[[bytes], Value]] = {
     "interop_groups": _interop_groups,
 }
 
-_NAMING_DECODERS: dict[str, Callable[[bytes, Mapping[int, str]], Value]] = {
+_NAMING_DECODERS: dict[str, Callable[[bytes, Mapping[int, str]], DecodedValue]] = {
     "bits": lambda raw, known: bit_names(_either_width(raw), known),
     "bits_array": _bits_array,
     "enum": lambda raw, known: enum_name(_uint(raw), known),

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from .decode import pci_text
-from .query import Properties, contains, either, extension, has_any, integer, is_true, strings
+from .query import KnownProperties, contains, either, extension, has_any, integer, is_true, strings
 
 _TYPES = ("cpu", "gpu", "accelerator", "custom")
 
@@ -37,12 +37,12 @@ _PCI_ADDRESS = r"(?:([0-9a-f]{1,8}):)?(?:f{6})?([0-9a-f]{1,2}):([01]?[0-9a-f])\.
 _NO_PCI_ADDRESS = "0000:00:00.0"
 
 
-def device_types(p: Properties) -> tuple[str, ...]:
+def device_types(p: KnownProperties) -> tuple[str, ...]:
     flags = strings(p, "CL_DEVICE_TYPE")
     return tuple(name for name in _TYPES if f"CL_DEVICE_TYPE_{name.upper()}" in flags)
 
 
-def vendor_family(p: Properties) -> str | None:
+def vendor_family(p: KnownProperties) -> str | None:
     # PoCL gives Intel's id for an AMD processor, so a CPU's id says nothing. Mali's and Apple's
     # drivers give ids that are not PCI vendors, which also leaves only the vendor string.
     by_id = _FAMILY_BY_VENDOR_ID.get(integer(p, "CL_DEVICE_VENDOR_ID") or 0)
@@ -67,18 +67,18 @@ def normalise_uuid(text: str) -> str | None:
     return digits if re.fullmatch(r"[0-9a-f]{32}", digits) else None
 
 
-def pci_address(p: Properties) -> str | None:
+def pci_address(p: KnownProperties) -> str | None:
     forms = (p.get("CL_DEVICE_PCI_BUS_INFO_KHR"), _nvidia_pci_address(p), p.get("CL_DEVICE_TOPOLOGY_AMD"))
     addresses = map(normalise_pci_address, forms)
     return next((address for address in addresses if address and address != _NO_PCI_ADDRESS), None)
 
 
-def uuid(p: Properties) -> str | None:
+def uuid(p: KnownProperties) -> str | None:
     value = p.get("CL_DEVICE_UUID_KHR")
     return value.lower() if isinstance(value, str) and value.strip("0-") else None
 
 
-def _nvidia_pci_address(p: Properties) -> str | None:
+def _nvidia_pci_address(p: KnownProperties) -> str | None:
     bus, slot = integer(p, "CL_DEVICE_PCI_BUS_ID_NV"), integer(p, "CL_DEVICE_PCI_SLOT_ID_NV")
     if bus is None or slot is None:
         return None
@@ -88,13 +88,13 @@ def _nvidia_pci_address(p: Properties) -> str | None:
     return pci_text(integer(p, "CL_DEVICE_PCI_DOMAIN_ID_NV") or 0, bus, device, function)
 
 
-def _queues_offer(flag: str) -> Callable[[Properties], bool]:
+def _queues_offer(flag: str) -> Callable[[KnownProperties], bool]:
     return either(
         contains("CL_DEVICE_QUEUE_ON_HOST_PROPERTIES", flag), contains("CL_DEVICE_QUEUE_PROPERTIES", flag)
     )
 
 
-FEATURES: dict[str, Callable[[Properties], bool]] = {
+FEATURES: dict[str, Callable[[KnownProperties], bool]] = {
     "fp16": extension("cl_khr_fp16"),
     "fp64": either(extension("cl_khr_fp64", "cl_amd_fp64"), has_any("CL_DEVICE_DOUBLE_FP_CONFIG")),
     "images": is_true("CL_DEVICE_IMAGE_SUPPORT"),
@@ -111,7 +111,7 @@ FEATURES: dict[str, Callable[[Properties], bool]] = {
 }
 
 
-def features(p: Properties) -> tuple[str, ...]:
+def features(p: KnownProperties) -> tuple[str, ...]:
     return tuple(name for name, offered in FEATURES.items() if offered(p))
 
 

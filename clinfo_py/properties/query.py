@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-Value = bool | int | str | list[int] | list[str]
-Properties = Mapping[str, object]
-Condition = Callable[[Properties], bool]
+DecodedValue = bool | int | str | list[int] | list[str]
+KnownProperties = Mapping[str, object]
+Condition = Callable[[KnownProperties], bool]
 
 ASSUMED_VERSION = (1, 2)
 
 
-class Kind:
+class ReplyType:
     """The shape of a reply, with the names of its bits or values where it has any."""
 
     __slots__ = ("names", "shape")
@@ -21,50 +21,50 @@ class Kind:
         self.names = names or {}
 
     def __repr__(self) -> str:
-        return f"Kind({self.shape!r})"
+        return f"ReplyType({self.shape!r})"
 
 
-BOOL = Kind("bool")
-UINT = Kind("uint")
-ULONG = Kind("ulong")
-SIZE = Kind("size")
-INTS = Kind("ints")
-SIZES = Kind("sizes")
-TEXT = Kind("text")
-WORDS = Kind("words")
-SEMICOLON_LIST = Kind("semicolon_list")
-VERSION = Kind("version")
-NAME_VERSIONS = Kind("name_versions")
-UUID = Kind("uuid")
-LUID = Kind("luid")
-PCI_BUS_INFO = Kind("pci_bus_info")
-AMD_TOPOLOGY = Kind("amd_topology")
-HANDLE = Kind("handle")
-POINTERS = Kind("pointers")
-DOT_PRODUCT_FLAGS = Kind("dot_product_flags")
-QUEUE_FAMILIES = Kind("queue_families")
-INTEROP_GROUPS = Kind("interop_groups")
+BOOL = ReplyType("bool")
+UINT = ReplyType("uint")
+ULONG = ReplyType("ulong")
+SIZE = ReplyType("size")
+INTS = ReplyType("ints")
+SIZES = ReplyType("sizes")
+TEXT = ReplyType("text")
+WORDS = ReplyType("words")
+SEMICOLON_LIST = ReplyType("semicolon_list")
+VERSION = ReplyType("version")
+NAME_VERSIONS = ReplyType("name_versions")
+UUID = ReplyType("uuid")
+LUID = ReplyType("luid")
+PCI_BUS_INFO = ReplyType("pci_bus_info")
+AMD_TOPOLOGY = ReplyType("amd_topology")
+HANDLE = ReplyType("handle")
+POINTERS = ReplyType("pointers")
+DOT_PRODUCT_FLAGS = ReplyType("dot_product_flags")
+QUEUE_FAMILIES = ReplyType("queue_families")
+INTEROP_GROUPS = ReplyType("interop_groups")
 
 
-def bits(names: Mapping[int, str]) -> Kind:
-    return Kind("bits", names)
+def bits(names: Mapping[int, str]) -> ReplyType:
+    return ReplyType("bits", names)
 
 
-def bits_array(names: Mapping[int, str]) -> Kind:
-    return Kind("bits_array", names)
+def bits_array(names: Mapping[int, str]) -> ReplyType:
+    return ReplyType("bits_array", names)
 
 
-def enum(names: Mapping[int, str]) -> Kind:
-    return Kind("enum", names)
+def enum(names: Mapping[int, str]) -> ReplyType:
+    return ReplyType("enum", names)
 
 
-def enums(names: Mapping[int, str]) -> Kind:
-    return Kind("enums", names)
+def enums(names: Mapping[int, str]) -> ReplyType:
+    return ReplyType("enums", names)
 
 
-def wide_enums(names: Mapping[int, str]) -> Kind:
+def wide_enums(names: Mapping[int, str]) -> ReplyType:
     """An array of pointer-sized constants, as partition properties are."""
-    return Kind("wide_enums", names)
+    return ReplyType("wide_enums", names)
 
 
 class Query(NamedTuple):
@@ -79,7 +79,7 @@ class Query(NamedTuple):
 
     name: str
     id: int
-    kind: Kind
+    kind: ReplyType
     section: str
     unit: str
     applies: Condition
@@ -96,18 +96,18 @@ def opencl_version(text: object) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
-def strings(properties: Properties, name: str) -> list[str]:
+def strings(properties: KnownProperties, name: str) -> list[str]:
     """The strings in a list-valued property; none if it is missing or is something else."""
     value = properties.get(name)
     return [item for item in value if isinstance(item, str)] if isinstance(value, list | tuple) else []
 
 
-def integer(properties: Properties, name: str) -> int | None:
+def integer(properties: KnownProperties, name: str) -> int | None:
     value = properties.get(name)
     return value if type(value) is int else None
 
 
-def always(properties: Properties) -> bool:
+def always(properties: KnownProperties) -> bool:
     return True
 
 
@@ -138,7 +138,7 @@ def extension(*names: str) -> Condition:
 
 
 def extension_since(name: str, *version: int) -> Condition:
-    def holds(properties: Properties) -> bool:
+    def holds(properties: KnownProperties) -> bool:
         for entry in strings(properties, "CL_DEVICE_EXTENSIONS_WITH_VERSION"):
             if entry.startswith(f"{name} "):
                 return tuple(map(int, re.findall("[0-9]{1,4}", entry[len(name) :]))) >= version
@@ -153,7 +153,7 @@ def platform_extension(name: str) -> Condition:
 
 
 def contains(name: str, *wanted: str) -> Condition:
-    def holds(properties: Properties) -> bool:
+    def holds(properties: KnownProperties) -> bool:
         value = properties.get(name)
         return isinstance(value, list | tuple) and any(item in value for item in wanted)
 

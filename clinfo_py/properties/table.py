@@ -29,8 +29,8 @@ from .query import (
     VERSION,
     WORDS,
     Condition,
-    Kind,
     Query,
+    ReplyType,
     always,
     before,
     bits,
@@ -52,7 +52,7 @@ from .query import (
     wide_enums,
 )
 
-_Row = tuple[str, int, Kind, Condition] | tuple[str, int, Kind, Condition, str]
+_Row = tuple[str, int, ReplyType, Condition] | tuple[str, int, ReplyType, Condition, str]
 
 
 def _section(title: str, *rows: _Row) -> tuple[Query, ...]:

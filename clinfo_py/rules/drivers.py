@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 
 from ..host import commands
+from ..host.icd_files import LOADER_VARIABLES, SYSTEM_FOLDER
 from ..host.libraries import POCL, vendor_of_library
-from ..host.registry import LOADER_VARIABLES, SYSTEM_FOLDER
 from ..report import Driver, Finding, Host, Report
 from .gpus import is_empty, missing_gpus
 

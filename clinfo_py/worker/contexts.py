@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_ssize_t, c_uint32, c_void_p
 from typing import TYPE_CHECKING
 
-from ..host.tree import text_of
+from ..host.files import text_of
 from ..properties.decode import IMAGE_TYPES, IMAGE_TYPES_SINCE_1_2, image_format
 from ..properties.query import since
 from ..protocol import ListImageFormats, Release, Validate

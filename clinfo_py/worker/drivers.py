@@ -10,8 +10,8 @@ from ctypes import c_size_t, c_uint32, c_void_p
 
 from msgspec.structs import replace
 
-from ..host.registry import describe_loader
-from ..host.tree import text_of
+from ..host.files import text_of
+from ..host.icd_files import describe_loader
 from ..protocol import Devices, ExamineLibrary, FindLoader, ListDevices, LoadDrivers, Platforms
 from ..report import Loader
 from ..report.host import DriverState

@@ -1,6 +1,6 @@
 """The ways in which a task fails while the worker lives on."""
 
-from ..properties.errors import error_meaning, error_name
+from ..properties.status_codes import error_meaning, error_name
 from ..protocol import Failure
 
 OUT_OF_MEMORY_CODES = {-4, -5, -6, -61}

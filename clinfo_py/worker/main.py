@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from .. import protocol
-from ..host import tree
+from ..host import files
 from ..protocol import Failure, Reply
 from . import channel, contexts, drivers, health, opencl, queries
 from .failures import TaskError
@@ -50,7 +50,7 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
 def main(loader: str, preload: str, lifeline: str) -> None:
     requests = channel.connect(int(lifeline))
     opencl.open_loader(loader)
-    modules = {"pynvml": tree.exists(tree.at("/dev/nvidiactl")), ".measuring": preload}
+    modules = {"pynvml": files.exists(files.at("/dev/nvidiactl")), ".measuring": preload}
     if wanted := [name for name, is_wanted in modules.items() if is_wanted]:
         threading.Thread(target=_preload, args=wanted, daemon=True).start()
     any_task = reduce(operator.or_, [protocol.Leave, *HANDLERS])

@@ -14,8 +14,8 @@ from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint32, c_uint64, c_voi
 from types import ModuleType
 from typing import Any
 
+from ..host.files import text_of
 from ..host.libraries import SYSTEM_LOADER
-from ..host.tree import text_of
 from ..properties.decode import MalformedReply
 from .channel import step
 from .failures import Refused

@@ -6,8 +6,8 @@ from typing import Any
 
 from ..properties.decode import MalformedReply, decode
 from ..properties.derived import SUMMARY
-from ..properties.errors import error_name
 from ..properties.query import Query
+from ..properties.status_codes import error_name
 from ..properties.table import DEVICE_QUERIES, PLATFORM_QUERIES
 from ..protocol import AskProperties
 from . import drivers, opencl

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..report import Driver, Loader
-from . import tree
+from . import files
 
 SYSTEM_FOLDER = "/etc/OpenCL/vendors"
 LOADER_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
@@ -17,10 +17,10 @@ LONGEST_ENTRY = 4096
 
 def describe_loader(path: str) -> Loader:
     """Builds of one loader differ in what they honour, and its strings are the only record of that."""
-    strings = Path(path).read_bytes() if tree.exists(path) else b""
+    strings = Path(path).read_bytes() if files.exists(path) else b""
     folder = re.search(rb"\0(/[ -~]*OpenCL/vendors)/?\0", strings)
     return Loader(
-        path=tree.text_of(path),
+        path=files.text_of(path),
         variables=tuple(name for name in LOADER_VARIABLES if name.encode() in strings),
         folder=folder[1].decode() if folder else None,
     )
@@ -29,12 +29,12 @@ def describe_loader(path: str) -> Loader:
 def registered_drivers(loader: Loader) -> list[Driver]:
     """Those that the loader reads, in its order, and then those that only another loader would read."""
     named = [
-        Driver("OCL_ICD_FILENAMES", tree.text_of(entry))
+        Driver("OCL_ICD_FILENAMES", files.text_of(entry))
         for entry in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep)
         if entry
     ]
     read = [*(named if "OCL_ICD_FILENAMES" in loader.variables else []), *_vendors(loader)]
-    others = [*named, *_folder(tree.at(SYSTEM_FOLDER))]
+    others = [*named, *_folder(files.at(SYSTEM_FOLDER))]
     libraries = {driver.library for driver in read}
     return read + [replace(driver, state="unread") for driver in others if driver.library not in libraries]
 
@@ -60,28 +60,28 @@ def _vendors(loader: Loader) -> Iterator[Driver]:
     is_ocl_icd = "OPENCL_VENDOR_PATH" in loader.variables
     folder = Path((is_ocl_icd and os.environ.get("OPENCL_VENDOR_PATH")) or loader.folder)
     chosen = os.environ.get("OCL_ICD_VENDORS") if "OCL_ICD_VENDORS" in loader.variables else None
-    if not chosen or not is_ocl_icd or tree.exists(f"{chosen}/."):
+    if not chosen or not is_ocl_icd or files.exists(f"{chosen}/."):
         yield from _folder(Path(chosen or folder))
     elif chosen.endswith(".icd"):
-        yield _file(folder / chosen if "/" not in chosen and tree.exists(folder / chosen) else Path(chosen))
+        yield _file(folder / chosen if "/" not in chosen and files.exists(folder / chosen) else Path(chosen))
     else:
-        yield Driver("OCL_ICD_VENDORS", tree.text_of(chosen))
+        yield Driver("OCL_ICD_VENDORS", files.text_of(chosen))
 
 
 def _folder(folder: Path) -> list[Driver]:
     try:
         return [_file(path) for path in folder.iterdir() if path.suffix == ".icd"]
     except PermissionError as error:
-        return [Driver(tree.text_of(folder / "*.icd"), "", "unreadable", str(error.strerror))]
+        return [Driver(files.text_of(folder / "*.icd"), "", "unreadable", str(error.strerror))]
     except OSError:
         return []
 
 
 def _file(path: Path) -> Driver:
-    source = tree.text_of(path)
+    source = files.text_of(path)
     try:
         with path.open("rb") as file:
-            driver = Driver(source, tree.text_of(file.read(LONGEST_ENTRY)).rstrip("\n"))
+            driver = Driver(source, files.text_of(file.read(LONGEST_ENTRY)).rstrip("\n"))
     except OSError as error:
         return Driver(source, "", "unreadable", str(error.strerror))
     return driver if driver.library else replace(driver, state="empty")
