@@ -59,6 +59,10 @@ def holds(text, **properties):
         vendor_id=0x10de; driver>=550.54; driver=550; driver<551; type=gpu; name=a100; platform=cuda;
         extensions=cl_khr_fp64; copy>=500GB/s; copy≥0.5 TB/s; copy<600GiB/s; fp64>=8TFLOPS; latency<20µs;
         temperature<85; temperature<85°C; throttling!=thermal; throttling=none; pci_address=C1:00.0;
+        name=h100,a100; name != h100, v100; name="h100","a100"; name=a100,; name=A100 SXM4; vendor=amd,nvidia;
+        vendor!=Advanced Micro Devices, Inc.,intel; vendor=NVIDIA Corp.; type=cpu,gpu; type!=cpu,custom;
+        driver=535,550; driver!=535.1,550.54; vendor_id=0x1002,0x10de; throttling!=thermal,power_brake;
+        pci_address=01:00.0,c1:00.0; extensions!=cl_khr_fp16,cl_khr_icd; name!="RX 480/580"; fp64="true";
     """),
 )
 def test_a_requirement_that_holds(text):
@@ -72,6 +76,9 @@ def test_a_requirement_that_holds(text):
         vendor=amd; name=a10; type=cpu; extensions=cl_khr_fp; max_work_item_sizes>=65; copy>=601GB/s;
         fp64>=10TFLOP/s; read>=1GB/s; write>=1GB/s; power<1000; power!=0; warp_size_nv!=1;
         ecc_uncorrected=0; pci_address!=c1:00.0;
+        name!=a100,h100; name!=h100, A100; name!='h100','a100'; name=h100,v100; vendor!=amd,nvidia;
+        vendor!=NVIDIA Corp; type!=cpu,gpu; driver!=535,550; vendor_id!=0x1002,0x10de; vendor=Acme Chips;
+        pci_address!=01:00.0,c1:00.0; extensions!=cl_khr_fp16,cl_khr_fp64; name!=a100_sxm4;
     """),
 )
 def test_a_requirement_that_fails_or_is_unknown(text):
@@ -91,12 +98,54 @@ def test_a_requirement_that_fails_or_is_unknown(text):
         ("fp46", "Did you mean"),
         ("cl_device_max_computeunits>1", "max_compute_units"),
         ("__import__('os').system('true')", "neither a name"),
+        ("vendor!=nvidai", "Did you mean nvidia"),
+        ("vendor=amd,nvidai", "Did you mean nvidia"),
+        ("vendor!=acme", "not a known vendor"),
+        ("cl_device_vendor!=nvidai", "Did you mean nvidia"),
+        ("type!=gpus", "Did you mean gpu"),
+        ("type!=cpu gpu", "not one of"),
+        ("throttling!=termal", "Did you mean thermal"),
+        ("local_mem_type!=globl", "Did you mean global"),
+        ("extensions!=fp64", "cl_khr_fp64"),
+        ("uuid_khr!=1234", "usual form"),
+        *((f"name!=a100{each}h100", "with commas") for each in ("|", ";", " or ", " AND ", "/", " ", "+")),
+        ("name!={a100,h100}", "without brackets"),
+        ("name!=*100", "pattern"),
+        ("name!=,", "empty"),
+        ("name!=v100,memory>=8GiB", "repeat --require"),
+        ("name!=v100 memory>=8GiB", "repeat --require"),
+        ("name!=v100,fp64", "repeat --require"),
+        ("name!=v100,cl_khr_fp64", "repeat --require"),
+        ("memory>=8GiB,fp64", "repeat --require"),
+        ("driver>=535,550", "not a version"),
         ("x" * 501, "at most"),
     ],
 )
 def test_a_requirement_that_cannot_be_read_names_the_cause(text, words):
     with pytest.raises(UsageError, match=words):
         parse_requirement(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "other"),
+    [
+        ("vendor", "Advanced Micro Devices, Inc.", "Acme, Inc."),
+        ("vendor", "Acme Chips Co., Ltd.", "Other Co., Ltd."),
+        ("name", "llvmpipe (LLVM 15.0.6, 256 bits)", "softpipe (LLVM 15.0.6, 256 bits)"),
+    ],
+)
+def test_a_real_name_with_a_comma_is_one_name(name, value, other):
+    key = f"CL_DEVICE_{name.upper()}"
+    assert [holds(f"{name}={value}", **{key: each}) for each in (value, other)] == [True, False]
+
+
+def test_an_h100_does_not_meet_a_list_that_excludes_it(machine, saved_check):
+    text = saved_check.read_text().replace("one device 0", "NVIDIA H100 80GB HBM3").encode()
+    statuses = [
+        machine.run("check", "--from", "-", "--require", each, stdin=text).status
+        for each in ("name=a100,h100", "name!=a100,h100", "vendor!=nvidai")
+    ]
+    assert statuses == [0, 1, 2]
 
 
 values = st.text(max_size=12) | st.from_regex(r"[0-9.e]{1,6} ?[kKmMgG]?i?[bB]?(/s)?", fullmatch=True)

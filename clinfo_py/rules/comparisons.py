@@ -1,12 +1,15 @@
-"""How each kind of value is written in a requirement, compared, and shown."""
+"""How each type of value is written in a requirement, compared, and shown."""
 
 import operator
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
-from ..errors import UsageError
+from ..errors import UsageError, suggestion
+from ..properties.derived import FEATURES, vendor_family
 from ..units import MIB, PREFIXES, format_figure, format_size, parse_size, size_factor, split_quantity
+from .value_lists import SEVERAL, alternatives
 
 Test = Callable[[Any], bool]
 
@@ -40,10 +43,29 @@ TIME_UNITS = {
     "ns": 1e-9,
 }
 DOTTED = r"[0-9]{1,12}(?:\.[0-9]{1,12})*"
+HEX = r"0[xX][0-9a-fA-F]{1,16}"
+EXTENSION = r"(?i)cl(es)?_[a-z0-9]+_\w+( [0-9.]+)?"
+# NVML's reasons under our names, and then those in Intel's sysfs.
+THROTTLE_REASONS = (
+    *("power-cap", "hardware", "thermal", "power-brake"),
+    *("pl1", "pl2", "pl4", "prochot", "ratl", "vr_thermalert", "vr_tdc"),
+)
+# What drivers give as CL_DEVICE_VENDOR. Every vendor family is among them or follows from them.
+VENDOR_STRINGS = (
+    *("NVIDIA Corporation", "Advanced Micro Devices, Inc.", "AuthenticAMD", "Intel(R) Corporation"),
+    *("GenuineIntel", "Apple", "ARM", "QUALCOMM", "Imagination Technologies", "Xilinx", "Altera Corporation"),
+    *("Microsoft", "Samsung Electronics Co., Ltd.", "Broadcom", "IBM", "Vivante Corporation", "Mesa"),
+    *("Mesa/X.org", "Oclgrind", "PoCL Project", "The pocl project"),
+)
+VENDOR_FAMILIES = sorted({vendor_family({"CL_DEVICE_VENDOR": each}) or "" for each in VENDOR_STRINGS} - {""})
 
 
-class Kind(NamedTuple):
-    """`compare` takes an operator and the wanted value as typed, or raises UsageError."""
+class ValueType(NamedTuple):
+    """A type of value, such as a size or a version.
+
+    `compare` takes an operator and the wanted value as typed. It returns a test of a device's value, or
+    raises UsageError.
+    """
 
     compare: Callable[[str, str], Test]
     example: str
@@ -54,12 +76,17 @@ def _each(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _numeric(factor_of: Callable[[str], float | None], example: str, ambiguous_below: float = 0) -> Kind:
+def _list_hint(text: str) -> str:
+    return f" {SEVERAL}" if re.search(r"[,;& ]\s*[a-zA-Z]\w{3}", text) else ""
+
+
+def _numeric(factor_of: Callable[[str], float | None], example: str, ambiguous_below: float = 0) -> ValueType:
     def compare(sign: str, text: str) -> Test:
-        is_hex = re.fullmatch(r"0[xX][0-9a-fA-F]{1,16}", text)
+        text = text.strip("'\"")
+        is_hex = re.fullmatch(HEX, text)
         amount, unit = (int(text, 16), "") if is_hex else split_quantity(text) or (0, "?")
         if (factor := factor_of(unit)) is None:
-            raise UsageError(f"{text!r} is not a value like {example.lstrip('<>=')}.")
+            raise UsageError(f"{text!r} is not a value like {example.lstrip('<>=')}.{_list_hint(text)}")
         if not unit and 0 < amount < ambiguous_below:
             raise UsageError(f"{text} needs a unit, as in {example.lstrip('<>=')}.")
         return lambda value: (
@@ -70,14 +97,28 @@ def _numeric(factor_of: Callable[[str], float | None], example: str, ambiguous_b
             )
         )
 
-    return Kind(compare, example)
+    return ValueType(compare, example)
 
 
-def number(unit: str) -> Kind:
-    return _numeric({"": 1, **UNIT_SPELLINGS.get(unit, {})}.get, ">=16")
+def _with_lists(single: ValueType) -> ValueType:
+    """Return the type with comma lists allowed after = (any of them) and != (none of them)."""
+
+    def compare(sign: str, text: str) -> Test:
+        if sign not in {"=", "!="}:
+            return single.compare(sign, text.strip("'\""))
+        tests = [single.compare(sign, item) for item in alternatives(sign, text, FEATURES)]
+        return lambda value: (any if sign == "=" else all)(test(value) for test in tests)
+
+    return single._replace(compare=compare)
 
 
-def size(bytes_per_unit: int, *, is_large: bool) -> Kind:
+def number(unit: str) -> ValueType:
+    single = _numeric({"": 1, **UNIT_SPELLINGS.get(unit, {})}.get, ">=16")
+    # Only an identifier takes a list: elsewhere, 1,024 may be one number.
+    return _with_lists(single) if unit == "hex" else single
+
+
+def size(bytes_per_unit: int, *, is_large: bool) -> ValueType:
     def factor_of(unit: str) -> float | None:
         factor = size_factor(unit)
         return factor and (factor / bytes_per_unit if unit else 1)
@@ -95,7 +136,7 @@ def _exact_size(size: int) -> str:
     return rounded if 0 <= size < 1 << 60 and parse_size(rounded, "") == size else f"{rounded} ({size} bytes)"
 
 
-def figure(unit: str) -> Kind:
+def figure(unit: str) -> ValueType:
     def rate_factor(written: str) -> float | None:
         ending = "b?(?:/s|ps)?" if unit == "B/s" else "(?:fl|i)?op(?:/s|s)?"
         if found := re.fullmatch(rf"(?:([{PREFIXES}])(i(?=b))?)?{ending}|", written):
@@ -109,52 +150,114 @@ def figure(unit: str) -> Kind:
     return kind._replace(show=lambda value: format_figure(value, unit))
 
 
-def _equality(is_match: Callable[[Any, str], bool]) -> Callable[[str, str], Test]:
+def _names(
+    is_match: Callable[[Any, str], bool],
+    example: str,
+    check: Callable[[str, str], None] = lambda sign, name: None,
+) -> ValueType:
+    """Return a type whose values are matched against a list of names. `check` refuses an impossible name."""
+
     def compare(sign: str, text: str) -> Test:
-        if sign not in {"=", "!="}:
-            raise UsageError(f"{sign} does not apply to it. Use = or !=.")
+        names = alternatives(sign, text, FEATURES)
+        for name in names:
+            check(sign, name)
         return lambda value: (
-            any(is_match(item, text.casefold()) for item in _each(value) or ["none"]) == (sign == "=")
+            any(is_match(item, name) for item in _each(value) or ["none"] for name in names) == (sign == "=")
         )
 
-    return compare
+    return ValueType(compare, example)
+
+
+def _words(text: object) -> str:
+    """Return the letters and digits of a text in lower case, with one space between words and no (R)."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\((r|tm)\)", " ", str(text).casefold())))
 
 
 def _has_words(value: Any, words: str) -> bool:
-    """Whole words, so that A10 is not an A100."""
-    return bool(words and re.search(rf"(?<![^\W_]){re.escape(words)}(?![^\W_])", str(value).casefold()))
+    """Return whether `value` holds these whole words, whatever parts them. A10 is not in A100."""
+    return f" {_words(words)} " in f" {_words(value)} "
+
+
+def _check_text(sign: str, name: str) -> None:
+    if not _words(name):
+        raise UsageError(f"{name!r} has no letter or digit to match.")
+    if re.fullmatch(EXTENSION, name):
+        raise UsageError(f"{name} is a requirement of its own. {SEVERAL}")
 
 
 def _is_item(value: Any, name: str) -> bool:
-    """A constant may be given by its end (gpu for CL_DEVICE_TYPE_GPU), and a name without its version."""
+    """Return whether `name` is this item, with or without its version."""
     item = str(value).casefold()
-    is_constant = str(value).startswith("CL_")
-    return (
-        name == item
-        or name == re.sub(rf" {DOTTED}$", "", item)
-        or (is_constant and item.endswith(f"_{name}"))
+    return name.casefold() in {item, re.sub(rf" {DOTTED}$", "", item)}
+
+
+def _check_extension(sign: str, name: str) -> None:
+    if sign == "!=" and name.lower() != "none" and not re.fullmatch(EXTENSION, name):
+        raise UsageError(f"{name!r} is not an extension. Write its whole name, as in cl_khr_fp64.")
+
+
+def _is_constant(value: Any, name: str) -> bool:
+    """Return whether `name` is a constant in `value`, or the end of one: gpu for CL_DEVICE_TYPE_GPU."""
+    wanted = _words(name)
+    return wanted == _words(value) or any(
+        _words(each) == wanted or (each.startswith("CL_") and _words(each).endswith(f" {wanted}"))
+        for each in str(value).split()
     )
 
 
-def identifier(normalise: Callable[[str], str | None]) -> Kind:
-    def compare(sign: str, text: str) -> Test:
-        if not (wanted := normalise(text)):
-            raise UsageError(f"{text!r} is not one in any usual form.")
-        return _equality(lambda value, _: normalise(value) == wanted)(sign, text)
+def constants(known: Collection[str]) -> ValueType:
+    """Return the type of a value that is one or several of these constants, or none of them."""
+    prefix = os.path.commonprefix(list(known)).rpartition("_")[0]  # noqa: RUF071
+    short = [*(each.removeprefix(f"{prefix}_").lower() for each in known), "none"]
 
-    return Kind(compare, "=VALUE")
+    def check(sign: str, name: str) -> None:
+        # A value that has no name is shown, and may be given, in hexadecimal.
+        if not re.fullmatch(HEX, name) and not any(_is_constant(each, name) for each in [*known, "none"]):
+            hint = suggestion(name.lower().removeprefix(f"{prefix.lower()}_"), short)
+            raise UsageError(f"{name!r} is not one of {', '.join(short)}.{hint}")
+
+    return _names(_is_constant, "=NAME", check)
+
+
+def _vendor_words(vendor: object) -> str:
+    """Return a vendor's name without words such as Inc., which people write in many ways."""
+    return re.sub(r"( (corporation|corp|co|inc|ltd|llc|gmbh))+$", "", _words(vendor))
+
+
+def _check_vendor(sign: str, name: str) -> None:
+    """Refuse a misspelt vendor, and after != any unknown one, since nothing would ever show the mistake."""
+    from difflib import get_close_matches
+
+    words, known = _vendor_words(name), {*VENDOR_FAMILIES, *map(_vendor_words, VENDOR_STRINGS)}
+    if words not in known and (sign == "!=" or get_close_matches(words, VENDOR_FAMILIES, cutoff=0.8)):
+        raise UsageError(
+            f"{name!r} is not a known vendor.{suggestion(words, known)} "
+            f"The usual ones are {', '.join(VENDOR_FAMILIES)}. For another, use vendor_id or vendor=NAME."
+        )
+
+
+def identifier(normalise: Callable[[str], str | None]) -> ValueType:
+    """Return the type of an identifier that has several spellings, which `normalise` turns into one."""
+
+    def check(sign: str, name: str) -> None:
+        if not normalise(name):
+            raise UsageError(f"{name!r} is not one in any usual form.{_list_hint(name)}")
+
+    return _names(lambda value, name: normalise(str(value)) == normalise(name), "=VALUE", check)
 
 
 def _compare_truth(sign: str, text: str) -> Test:
-    if text.lower() not in TRUTHS:
-        raise UsageError(f"{text!r} is neither true nor false.")
-    return _equality(lambda value, word: value is TRUTHS[word])(sign, text)
+    if (wanted := TRUTHS.get(text.strip("'\"").lower())) is None:
+        raise UsageError(f"{text!r} is neither true nor false.{_list_hint(text)}")
+    if sign not in {"=", "!="}:
+        raise UsageError(f"{sign} does not apply to it. Use = or !=.")
+    return lambda value: (value is wanted) == (sign == "=")
 
 
 def _compare_version(sign: str, text: str) -> Test:
     written = re.fullmatch(rf"(?:v|opencl ?(?:c ?)?)?({DOTTED})", text.lower())
     if not written:
-        raise UsageError(f"{text!r} is not a version like 3.0 or 550.54.")
+        raise UsageError(f"{text!r} is not a version like 3.0 or 550.54.{_list_hint(text)}")
     wanted = [int(part) for part in written[1].split(".")]
 
     def holds(value: Any) -> bool:
@@ -168,7 +271,11 @@ def _compare_version(sign: str, text: str) -> Test:
     return holds
 
 
-TRUTH = Kind(_compare_truth, "=true", lambda value: "it present" if value else "it missing")
-VERSION = Kind(_compare_version, ">=3.0")
-TEXT = Kind(_equality(_has_words), "=TEXT")
-ITEMS = Kind(_equality(_is_item), "=NAME")
+TRUTH = ValueType(_compare_truth, "=true", lambda value: "it present" if value else "it missing")
+VERSION = _with_lists(ValueType(_compare_version, ">=3.0"))
+TEXT = _names(_has_words, "=TEXT", _check_text)
+ITEMS = _names(_is_item, "=NAME")
+EXTENSIONS = _names(_is_item, "=NAME", _check_extension)
+THROTTLING = constants(THROTTLE_REASONS)
+VENDOR = _names(lambda value, name: _vendor_words(value) == _vendor_words(name), "=NAME", _check_vendor)
+VENDOR_TEXT = _names(lambda value, name: _has_words(value, _vendor_words(name)), "=TEXT", _check_vendor)

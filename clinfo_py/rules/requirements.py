@@ -1,4 +1,4 @@
-"""The language of --require: a name, and perhaps a comparison."""
+"""Parses --require: a name such as fp64, or a comparison such as memory>=8GiB."""
 
 import re
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ..properties.records import opencl_version_text
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Health, Properties
 from . import comparisons
-from .comparisons import Kind
+from .comparisons import ValueType
 
 LONGEST = 500
 ALIASES = {
@@ -46,7 +46,7 @@ class Fact(NamedTuple):
     """Something that a requirement can name. `read` takes a device and its platform's properties."""
 
     read: Callable[[Device, Properties], object]
-    kind: Kind
+    kind: ValueType
     test: str | None = None
 
 
@@ -56,7 +56,7 @@ class Requirement(NamedTuple):
     holds: Callable[[object], bool]
 
     def shortfall(self, device: Device, platform: Properties) -> str | None:
-        """What was found instead, or None if the device meets it. What is unknown meets nothing."""
+        """Return None if the device meets it, and otherwise what was found. An unknown value never does."""
         value = self.fact.read(device, platform)
         if value is None:
             measurement = device.measurements.get(self.fact.test or "")
@@ -78,9 +78,11 @@ def parse_requirement(text: str) -> Requirement:
             f"--require {text!r} is neither a name (fp64) nor a comparison (memory>=8GiB) "
             "with >=, <=, >, <, = or !=. For several, repeat the option."
         )
-    name, operator, wanted = found[1].lower().replace("-", "_"), found[2], (found[3] or "").strip("'\"")
+    name, operator, wanted = found[1].lower().replace("-", "_"), found[2], found[3] or ""
     try:
-        fact = _fact(name, is_quantity=bool(operator) and wanted.lower() not in comparisons.TRUTHS)
+        fact = _fact(
+            name, is_quantity=bool(operator) and wanted.strip("'\"").lower() not in comparisons.TRUTHS
+        )
         if not operator and fact.kind.compare is not comparisons.TRUTH.compare:
             raise UsageError(
                 f"{name} needs a comparison, as in '{name}{fact.kind.example}'. Quote it for the shell."
@@ -99,10 +101,10 @@ def _fact(name: str, *, is_quantity: bool) -> Fact:
         return Fact(lambda device, _: (each := device.measurements.get(test)) and each.figure, kind, test)
     if name in FEATURES:
         return Fact(lambda device, platform: FEATURES[name](device.properties), comparisons.TRUTH)
-    if name in HEALTH_KINDS:
-        return Fact(lambda device, _: getattr(device.health, name), HEALTH_KINDS[name])
     if name in DERIVED:
         return DERIVED[name]
+    if name in HEALTH_KINDS:
+        return Fact(lambda device, _: getattr(device.health, name), HEALTH_KINDS[name])
     spellings = (ALIASES.get(name, ""), name.upper(), f"CL_DEVICE_{name.upper()}", f"CL_{name.upper()}")
     if known := next((QUERIES_BY_NAME[each] for each in spellings if each in QUERIES_BY_NAME), None):
         return Fact(lambda device, platform: (platform | device.properties).get(known.name), _kind_of(known))
@@ -118,7 +120,7 @@ def _has_extension(name: str, device: Device, platform: Properties) -> bool | No
     return name in {each.lower() for each in query.strings(device.properties, "CL_DEVICE_EXTENSIONS")}
 
 
-def _kind_of(known: query.Query) -> Kind:
+def _kind_of(known: query.Query) -> ValueType:
     if known.kind is query.BOOL:
         return comparisons.TRUTH
     if known.unit in {"B", "KiB"}:
@@ -127,7 +129,17 @@ def _kind_of(known: query.Query) -> Kind:
         return comparisons.number(known.unit)
     if known.kind is query.VERSION or (known.kind is query.TEXT and known.name.endswith("_VERSION")):
         return comparisons.VERSION
-    return comparisons.TEXT if known.kind is query.TEXT else comparisons.ITEMS
+    if known.kind.names:
+        return comparisons.constants(known.kind.names.values())
+    if known.kind is query.UUID:
+        return comparisons.identifier(normalise_uuid)
+    if known.kind in {query.PCI_BUS_INFO, query.AMD_TOPOLOGY}:
+        return comparisons.identifier(normalise_pci_address)
+    if known.name.endswith(("_EXTENSIONS", "_EXTENSIONS_WITH_VERSION")):
+        return comparisons.EXTENSIONS
+    if known.kind is query.TEXT:
+        return comparisons.VENDOR_TEXT if known.name.endswith("_VENDOR") else comparisons.TEXT
+    return comparisons.ITEMS
 
 
 DERIVED = {
@@ -136,8 +148,9 @@ DERIVED = {
         lambda device, _: (
             [each for each in (device.vendor_family, device.text("CL_DEVICE_VENDOR")) if each] or None
         ),
-        comparisons.ITEMS,
+        comparisons.VENDOR,
     ),
+    "throttling": Fact(lambda device, _: device.health.throttling, comparisons.THROTTLING),
     "uuid": Fact(lambda device, _: device.uuid, comparisons.identifier(normalise_uuid)),
     "pci_address": Fact(lambda device, _: device.pci_address, comparisons.identifier(normalise_pci_address)),
 }
