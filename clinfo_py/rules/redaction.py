@@ -1,4 +1,4 @@
-"""A report without the names that would identify a person or a machine."""
+"""Removes from a report the names that would identify a person or a machine."""
 
 import re
 from collections.abc import Callable
@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 
 from ..report import Report
+from .personal_paths import is_software_folder, redact_paths
 
 UUID = r"(?i:[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})"
 # NVIDIA's variables accept the start of one.
 SHORT_UUID = r"(?<=GPU-|MIG-)(?i:[0-9a-f][-0-9a-f]{3,})"
-# A Windows user's name may hold a space.
-ANY_HOME = r"(?:/home/(?:users?/)?|[/\\]Users[/\\])([^/\\\s:'\"]+(?: [^/\\\s:'\"]+(?=[/\\]))?)"
+EMAIL = r"(?<![\w.+-])[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)*\.(?!so\b|service\b)[a-zA-Z]{2,}\b"
 # Fields that hold the product's own words. A host called "gpu" must not change them.
 VOCABULARY = frozenset(
     {
@@ -34,26 +34,48 @@ VOCABULARY = frozenset(
 
 
 def redact(report: Report, users: set[str], home: str) -> Report:
-    """Each UUID becomes a number of its own, so that devices stay distinct."""
-    document = msgspec.to_builtins(report)
-    hosts = {report.host.name, report.host.name.partition(".")[0]}
-    people = _any_of({*users, *re.findall(ANY_HOME, repr(document))})
+    """Return the report without its host's name, UUIDs, these users, this home, and anyone named in a path.
+
+    Each UUID is replaced by a number of its own, so that devices stay distinct.
+    """
+    own_home = re.compile(rf"(?:(?<![\w.-])|(?<=-[ILl])){_any_of({home})}(?![\w.@+-])")
+    owners, suspects = {part for user in users for part in (user, *_account_names(user))}, set[str]()
+
+    def clean_paths(text: str) -> str:
+        redacted = redact_paths(own_home.sub("~", text))
+        owners.update(name for each in redacted.owners for name in _account_names(each))
+        suspects.update(name for each in redacted.suspects for name in _account_names(each))
+        return redacted.text
+
+    document = _rewrite(msgspec.to_builtins(report), clean_paths)
+    hosts = _any_of({report.host.name, report.host.name.partition(".")[0]})
+    # A user called nvidia or ubuntu identifies nobody, and removing the word would spoil the report.
+    people, in_paths = (
+        _any_of({name for name in names if not is_software_folder(name)})
+        for names in (owners, owners | suspects)
+    )
     # In a path, a user's name counts in any case and with digits after it.
     pattern = re.compile(
-        rf"(?P<home>{_any_of({home})}(?![\w.-])|{ANY_HOME})|(?P<uuid>{UUID}|{SHORT_UUID})"
-        rf"|(?<![^\W_])(?:(?P<host>{_any_of(hosts)})|{people})(?![^\W_])|(?<=/)(?i:{people})(?![^\W\d_])"
+        rf"(?P<kept><user>|<private>)|(?P<uuid>{UUID}|{SHORT_UUID})|{EMAIL}"
+        rf"|(?<![^\W_])(?:(?P<host>{hosts})|{people})(?![^\W_])|(?<=/)(?i:{in_paths})(?![^\W\d_])"
     )
     uuids: dict[str, int] = {}
 
     def substitute(found: re.Match[str]) -> str:
         if found["uuid"]:
             return f"<uuid-{uuids.setdefault(found['uuid'].lower().replace('-', ''), len(uuids) + 1)}>"
-        return "~" if found["home"] else "<host>" if found["host"] else "<user>"
+        return found["kept"] or ("<host>" if found["host"] else "<user>")
 
     def clean(text: str) -> str:
         return text if re.fullmatch(r"(cl|CL)_\w+", text) else pattern.sub(substitute, text)
 
     return msgspec.convert(_rewrite(document, clean), Report)
+
+
+def _account_names(account: str) -> list[str]:
+    """Return the name in DOMAIN\\name, DOMAIN+name or name@domain, unless it is a letter or a number."""
+    name = re.split(r"[\\+]", account.partition("@")[0])[-1]
+    return [name] if len(name) > 1 and not name.isdigit() else []
 
 
 def _any_of(names: set[str]) -> str:

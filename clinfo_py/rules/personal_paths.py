@@ -1,0 +1,84 @@
+"""Finds the folders in a path that name a person, on any machine, and replaces them.
+
+A path alone does not tell whether /home/physics/ann/lib belongs to "physics" or to "ann". So below a folder
+of homes, every name is hidden down to the first that is known to be software's.
+"""
+
+import re
+from typing import NamedTuple
+
+# Folders whose children are users' homes, and those whose children often belong to users.
+HOMES = r"homes?[0-9]*|homedirs?|[a-z]+[_-]?homes?|users?[0-9]*|u[0-9]?|people|staff|students?"
+WORK_AREAS = r"[a-z_-]*scratch[0-9]*|work(?:space)?[0-9]*|data[0-9]*|projects?|media|lustre|gpfs|nfs|tmp"
+SYSTEM = re.compile(r"/(?:usr(?!/home|/people)|opt(?!/home)|etc|sys|proc|dev|lib(?:32|64)?|nix|snap)/")
+SOFTWARE = re.compile(
+    r"(?i)\..*|.*\.(?:so[0-9.]*|icd|dll|dylib|json|cl|py|txt|log|xml|prom)|lib(?:32|64|exec)?|s?bin|etc|opt|usr"
+    r"|share|include|src|build|install|cache|apps?|software|sw|modules|envs?|venv|vendors|appdata|ubuntu"
+    r"|(?:opencl|pocl|cuda|rocm|nvidia|amd|intel|oneapi|mesa|oclgrind|spack|python|clinfo|site-packages"
+    r"|(?:ana|mini)?conda|miniforge|(?:micro)?mamba)[0-9.]*(?:[-_](?:[0-9.]+|py|cache|build|install))*"
+)
+# Levels between the homes and a user: a domain, an initial, a number, or a class of users.
+GROUPING = re.compile(rf"[A-Z][A-Z0-9.-]+|.|[0-9]+|local|ad|.+\.(?:com|org|net|edu|gov|local|lan)|{HOMES}")
+NAME = r"""[^/\\\s:;,'"`()<>]+"""
+POSIX_PATH = rf"(?:/+{NAME}(?:\\+{NAME})*)+"
+# A Windows user's name may hold spaces.
+WINDOWS_USERS = r"(?:\b[A-Za-z]:[/\\]+|/mnt/[a-z]/|/(?=Users/\w+ \w+/)|\\+)Users[/\\]+"
+WINDOWS_HOME = rf"{WINDOWS_USERS}({NAME}(?: {NAME}){{0,3}}(?=[/\\])|{NAME})"
+PERSONAL = re.compile(rf"{WINDOWS_HOME}|(?<![\w~])~([^\W\d][\w.@\\-]*)|(~?{POSIX_PATH})")
+HIDDEN_LEVELS = 3
+
+
+class Redacted(NamedTuple):
+    """`owners` are names of users. `suspects` are names of folders that may be users'."""
+
+    text: str
+    owners: set[str]
+    suspects: set[str]
+
+
+def is_software_folder(name: str) -> bool:
+    return bool(SOFTWARE.fullmatch(name))
+
+
+def redact_paths(text: str) -> Redacted:
+    """Return the text with ~ or <user> for each user's folder, and the names that were removed."""
+    owners: set[str] = set()
+    suspects: set[str] = set()
+
+    def substitute(found: re.Match[str]) -> str:
+        if name := found[1] or found[2]:
+            owners.add(name)
+            return "~"
+        path = found[3]
+        return path if path.startswith("~") or SYSTEM.match(path) else _redact_path(path, owners, suspects)
+
+    return Redacted(PERSONAL.sub(substitute, text), owners, suspects)
+
+
+def _redact_path(path: str, owners: set[str], suspects: set[str]) -> str:
+    parts = re.split("/+", path)
+    folders = range(len(parts) - 1)
+    homes = [index for index in folders if re.fullmatch(HOMES, parts[index], re.IGNORECASE)]
+    areas = [index for index in folders if re.fullmatch(WORK_AREAS, parts[index])]
+    if not homes and not areas:
+        return path
+    root = (homes or areas)[0]
+    if parts[root - 1 : root + 1] == ["run", "user"]:
+        return "/".join([*parts[: root + 1], "<user>", *parts[root + 2 :]])
+    while not homes and root + 1 in areas:
+        root += 1
+    user = root + 1
+    while (
+        user + 1 < len(parts) and GROUPING.fullmatch(parts[user]) and not is_software_folder(parts[user + 1])
+    ):
+        user += 1
+    if not homes and is_software_folder(parts[user]):
+        return path
+    (owners if homes else suspects).add(parts[user].rstrip("."))
+    rest = parts[user + 1 :]
+    for index, name in enumerate(rest[:HIDDEN_LEVELS]):
+        if is_software_folder(name.rstrip(".")):
+            break
+        rest[index] = "<private>"
+    start = ["~"] if root == 1 and parts[root] in {"home", "Users"} else [*parts[: root + 1], "<user>"]
+    return "/".join([*start, *rest])
