@@ -1,35 +1,49 @@
-"""The command's entry point."""
+"""The command's entry point: it runs the command line, and decides how the process ends."""
 
 import contextlib
 import os
 import sys
 from typing import NoReturn
 
+from .cli import signals
+from .cli.commands import COMMANDS
+
 ROOT_OPTIONS = {"--help", "-h", "--version", "--install-completion", "--show-completion"}
-# The commands that probe, and whether each runs kernels.
-PROBING = {"list": False, "dump": False, "bench": True, "check": True, "doctor": True, "pick": True}
 
 
 def main() -> NoReturn:
     arguments = sys.argv[1:]
     if not arguments or (arguments[0].startswith("-") and arguments[0] not in ROOT_OPTIONS):
         arguments.insert(0, "list")
-    is_offline = any(word in ROOT_OPTIONS or word.startswith("--from") for word in arguments)
-    starts_early = arguments[0] in PROBING and not is_offline and "_CLINFO_PY_COMPLETE" not in os.environ
-    with contextlib.ExitStack() as cleanup:
+    try:
         try:
-            if starts_early:
-                from .probe import launch
+            signals.install()
+            status = _run(arguments)
+        finally:
+            signals.ignore_from_now()
+    except (Exception, signals.Stopped) as error:
+        from .cli.failures import report_failure
 
-                cleanup.callback(launch.discard_unused)
-                launch.start_early(preload=PROBING[arguments[0]])
-            from .cli.app import run
-
-            status = run(arguments)
-        except KeyboardInterrupt:
-            status = 130
+        status = report_failure(error, arguments)
     # Everything is written by now, and Python's teardown would take as long as a small command.
     os._exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    command = COMMANDS.get(arguments[0])
+    is_offline = "_CLINFO_PY_COMPLETE" in os.environ or any(
+        word in ROOT_OPTIONS or word.startswith("--from") for word in arguments
+    )
+    with contextlib.ExitStack() as cleanup:
+        if command and command.worker and not is_offline:
+            from .probe import launch
+
+            # The worker starts while this process imports typer.
+            cleanup.callback(launch.discard_unused)
+            launch.start_early(preload=command.worker == "kernels")
+        from .cli.app import run
+
+        return run(arguments)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Reports as JSON: ours, and what `clinfo --json` writes."""
+"""Writes reports as JSON, and reads them and the output of `clinfo --json`."""
 
 import json
 import os
@@ -8,34 +8,30 @@ import msgspec
 
 from .errors import UsageError
 from .report import FORMAT_VERSION, Device, Finding, Host, Loader, Platform, Properties, Report, Value
+from .units import expand_path
 
 LARGEST_FILE = 64 << 20
+# Parsed, an empty array takes 25 times its size in the file. A real report of 64 MiB stays under both limits.
+MOST_CONTAINERS = 300_000
+MOST_VALUES = 2_500_000
 
 _decoder = msgspec.json.Decoder(Report)
 
 
 def to_json(record: msgspec.Struct) -> str:
-    """In ASCII, so that no character from a driver can act on a terminal."""
+    """Return the record as indented JSON. It is ASCII, so that no driver's text can act on a terminal."""
     return msgspec.json.format(json.dumps(msgspec.to_builtins(record)), indent=2) + "\n"
 
 
 def schema() -> str:
+    """Return the JSON Schema of a report."""
     generated = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Report)}
     return json.dumps(generated, indent=2) + "\n"
 
 
-def expand(name: str) -> str:
-    """A file's name with {host} and ~ filled in."""
-    if "{host}" in name:
-        import platform
-
-        name = name.replace("{host}", platform.node())
-    return os.path.expanduser(name)  # noqa: PTH111
-
-
 def load(source: str | os.PathLike[str]) -> Report:
     """Read a saved report, or the output of `clinfo --json`. "-" is standard input."""
-    name = "standard input" if source == "-" else expand(os.fspath(source))
+    name = "standard input" if source == "-" else expand_path(os.fspath(source))
     try:
         with open(0 if source == "-" else name, "rb", closefd=source != "-") as file:
             # Asking for the whole limit at once would allocate it for every small file.
@@ -46,13 +42,17 @@ def load(source: str | os.PathLike[str]) -> Report:
         return parse(data)
     except OSError as error:
         raise UsageError(f"{name}: {error.strerror}.") from None
+    except MemoryError:
+        raise UsageError(f"{name}: it does not fit in the memory that this process may use.") from None
     except UsageError as error:
         raise UsageError(f"{name}: {error}.") from None
 
 
 def parse(data: bytes) -> Report:
+    """Return the report in a file's content, or raise UsageError with what is wrong with it."""
     try:
         text = data.decode(json.detect_encoding(data), errors="backslashreplace")
+        _check_complexity(text)
         try:
             report = _decoder.decode(text)
         except msgspec.DecodeError as error:
@@ -61,6 +61,16 @@ def parse(data: bytes) -> Report:
         raise UsageError("it is nested too deeply to be a report") from None
     _check_version(report.format_version)
     return report
+
+
+def _check_complexity(text: str) -> None:
+    """Refuse, without parsing it, JSON that would take many times its size in memory."""
+    if len(text) > MOST_CONTAINERS and text.count("[") + text.count("{") > MOST_CONTAINERS:
+        raise UsageError(
+            f"it has over {MOST_CONTAINERS:,} arrays and objects, which is too many for a report"
+        )
+    if len(text) > MOST_VALUES and text.count(",") > MOST_VALUES:
+        raise UsageError(f"it has over {MOST_VALUES:,} values, which is too many for a report")
 
 
 def _check_version(version: object) -> None:
@@ -147,7 +157,7 @@ def _values(entry: dict[str, Any]) -> tuple[Properties, dict[str, str]]:
 
 
 def _as_value(saved: object) -> Value:
-    """What a report cannot hold as it is, it keeps as JSON text."""
+    """Return a property's value, or its JSON text if a report has no type for it."""
     text = json.dumps(saved, sort_keys=True)
     try:
         value: Value = msgspec.json.decode(text, type=Value)

@@ -1,18 +1,30 @@
-"""Lists, sizes, rates and times, as people type and read them."""
+"""Parses and formats lists, file names, sizes, rates and times."""
 
 import math
+import os
 import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from .errors import UsageError
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 PREFIXES = "kmgtp"
 NUMBER = r"(?:[0-9]{1,20}(?:\.[0-9]{0,20})?|\.[0-9]{1,20})(?:e[+-]?[0-9]{1,2})?"
+SECONDS_BY_UNIT = {
+    "ms": 1e-3,
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+}
 
 
 def listed(words: object) -> list[str]:
-    """The values of a repeatable option. A Device gives its id, and bytes that are not text give escapes."""
+    """Return one value or many as a list of strings. A Device gives its id, and invalid bytes are escaped."""
     values = words if isinstance(words, Iterable) and not isinstance(words, str) else [words]
     return [str(getattr(each, "id", each)).encode(errors="backslashreplace").decode() for each in values]
 
@@ -21,8 +33,17 @@ def split_words(words: object) -> list[str]:
     return [word.strip() for value in listed(words) for word in value.split(",")]
 
 
+def expand_path(name: str) -> str:
+    """Return a file's name with {host} and ~ filled in."""
+    if "{host}" in name:
+        import platform
+
+        name = name.replace("{host}", platform.node())
+    return os.path.expanduser(name)  # noqa: PTH111
+
+
 def split_quantity(text: str) -> tuple[float, str] | None:
-    """The number in `text`, and its unit in lower case without spaces."""
+    """Return the number in `text`, and its unit in lower case without spaces."""
     match = re.fullmatch(rf"\s*({NUMBER})\s*([^\d.,]*)", text.lower())
     return (float(match[1]), "".join(match[2].split())) if match else None
 
@@ -42,15 +63,31 @@ def parse_size(value: str | float, option: str) -> int:
 
 
 def parse_seconds(value: str | float, option: str, longest: float = 86400) -> float:
-    quantity = split_quantity(str(value))
-    factor = quantity and {"": 1, "s": 1, "sec": 1, "ms": 1e-3, "m": 60, "min": 60}.get(quantity[1])
-    if quantity and factor and 0 < quantity[0] * factor <= longest:
-        return quantity[0] * factor
-    raise UsageError(f"{option} {value!r} is not a number of seconds above 0 and up to {longest:g}.")
+    """Return the seconds in a time such as 90, 90s, 10m, 1h or 1h30m."""
+    parts = [split_quantity(part) for part in re.split(r"(?<=[a-df-zA-DF-Z])\s*(?=[0-9])", str(value))]
+    # In 1h30, the 30 could be minutes or seconds.
+    known = [part for part in parts if part and part[1] in SECONDS_BY_UNIT and (part[1] or len(parts) == 1)]
+    seconds = sum(number * SECONDS_BY_UNIT[unit] for number, unit in known)
+    if len(known) == len(parts) and 0 < seconds <= longest:
+        return seconds
+    raise UsageError(
+        f"{option} {value!r} is not a time above 0 and up to {longest:g} s. Write it like 90s, 10m or 1h."
+    )
+
+
+def parse_time(text: str) -> "datetime | None":
+    """Return an ISO 8601 time in UTC, or None if `text` is not one. A time without a zone is in UTC."""
+    from datetime import UTC, datetime
+
+    try:
+        time = datetime.fromisoformat(text)
+        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
 
 
 def parse_percent(value: str | float, option: str) -> float:
-    """A fraction, from a percentage with or without its sign."""
+    """Return the fraction for a percentage, which may be written with or without its sign."""
     quantity = split_quantity(str(value))
     if not quantity or quantity[1] not in {"", "%"} or quantity[0] > 100:
         raise UsageError(f"{option} {value!r} is not a percentage from 0% to 100%.")
@@ -60,7 +97,7 @@ def parse_percent(value: str | float, option: str) -> float:
 
 
 def power_of_two_below(limit: float) -> int:
-    """The largest power of two that does not exceed `limit`, and at least 1."""
+    """Return the largest power of two that does not exceed `limit`, and at least 1."""
     return 1 << max(int(limit).bit_length() - 1, 0)
 
 
@@ -70,7 +107,7 @@ def format_size(size: int) -> str:
 
 
 def format_figure(value: float, unit: str) -> str:
-    """Four significant digits or more. Every rate is in giga-units, so that a column compares at a glance."""
+    """Format a time in microseconds or a rate in giga-units, with four significant digits or more."""
     scaled, label = (value * 1e6, "us") if unit == "s" else (value / 1e9, f"G{unit}")
     decimals = max(3 - math.floor(math.log10(scaled)), 0) if scaled > 0 else 0
     return f"{scaled:.{min(decimals, 6)}f} {label}"

@@ -182,6 +182,13 @@ def test_absurd_numbers_in_a_file_are_only_numbers(machine, saved_check, command
     assert machine.run(*command.split(), "--from", "-", stdin=json.dumps(report).encode()).status == 0
 
 
+@pytest.mark.parametrize("item", [b"[],", b"[[[[]]]],", b"{},", b"1.5,", b'"ab",'])
+def test_a_file_of_countless_small_values_is_refused_within_little_memory(machine, item):
+    content = b'{"platforms": [' + item * (60_000_000 // len(item)) + b"0]}"
+    command = "ulimit -v 1500000; clinfo-py list --from -"
+    machine.execute("bash", "-c", command, stdin=content).assert_refused("too many for a report")
+
+
 def test_a_file_over_the_limit_is_refused(machine):
     machine.shell("truncate -s 1T huge.json; clinfo-py list --from huge.json").assert_refused("64 MiB")
     machine.run("list", "--from", "/dev/zero").assert_refused("64 MiB")

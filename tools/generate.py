@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from typer.main import get_command
+
 from clinfo_py import __version__, saved
 from clinfo_py.cli import app
 
@@ -29,7 +31,7 @@ def command_section(name, command):
 
 
 def generated():
-    sections = "".join(command_section(*each) for each in app.build().commands.items())
+    sections = "".join(command_section(*each) for each in get_command(app.build()).commands.items())
     template = (ROOT / "man/clinfo-py.1.in").read_text()
     return {
         ROOT / "man/clinfo-py.1": template.replace("@COMMANDS@\n", sections).replace(

@@ -1,24 +1,41 @@
 """The options that several commands share, each declared once."""
 
-from collections.abc import Callable, Iterable
-from importlib import import_module
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
+
+from ..defaults import DEVICE_TYPES
+
+# Options whose value may be left out. They then arrive as "".
+OPTIONAL_VALUES = {"--memory", "--report"}
 
 
-def completing(module: str, name: str) -> Callable[[str], list[str]]:
-    """Complete from a table that is imported only when Tab is pressed."""
-
-    def complete(incomplete: str) -> list[str]:
-        words: Iterable[str] = getattr(import_module(f"clinfo_py.{module}"), name)
-        earlier, comma, last = incomplete.rpartition(",")
-        return [earlier + comma + word for word in words if word.startswith(last)]
-
-    return complete
+def completions(words: Iterable[str], incomplete: str) -> list[str]:
+    """Return the ways to complete the last item of a comma list."""
+    earlier, comma, last = incomplete.rpartition(",")
+    return [earlier + comma + word for word in words if word.startswith(last)]
 
 
-Devices = Annotated[
+def _complete_type(incomplete: str) -> list[str]:
+    return completions(DEVICE_TYPES, incomplete)
+
+
+def _complete_requirement(incomplete: str) -> list[str]:
+    from ..rules.requirements import NAMES
+
+    return completions(NAMES, incomplete)
+
+
+def whole_number(value: str | int) -> int:
+    """Parse the value of an `int` option that cannot be negative."""
+    if not (text := str(value).strip()).isdecimal() or len(text) > 20:
+        raise BadParameter(f"{value!r} is not a whole number of 0 or more.")
+    return int(text)
+
+
+DeviceOption = Annotated[
     list[str] | None,
     Option(
         "--device",
@@ -28,47 +45,95 @@ Devices = Annotated[
         "Repeat it, or separate with commas.",
     ),
 ]
-Types = Annotated[
+TypeOption = Annotated[
     list[str] | None,
     Option(
         "--type",
         "-t",
         metavar="TYPE",
         help="Only devices of this type: cpu, gpu, accelerator, custom, default or all.",
-        autocompletion=completing("defaults", "DEVICE_TYPES"),
+        autocompletion=_complete_type,
     ),
 ]
-Require = Annotated[
+RequireOption = Annotated[
     list[str] | None,
     Option(
         "--require",
         metavar="EXPR",
         help="A feature, an extension or a comparison that must hold: fp64, 'memory>=8GiB', 'copy>=500GB/s'. "
         "Repeatable.",
-        autocompletion=completing("rules.requirements", "NAMES"),
+        autocompletion=_complete_requirement,
     ),
 ]
-NoValidate = Annotated[bool, Option("--no-validate", help="Make no context or queue.")]
-Source = Annotated[
+NoValidateOption = Annotated[bool, Option("--no-validate", help="Make no context or queue.")]
+SourceOption = Annotated[
     str | None,
     Option(
         "--from", metavar="FILE", help="Use a saved report or clinfo's JSON, not this machine. - is stdin."
     ),
 ]
-Tolerance = Annotated[str, Option("--tolerance", metavar="PERCENT", help="How far a measurement may move.")]
-Timeout = Annotated[
+ToleranceOption = Annotated[
+    str, Option("--tolerance", metavar="PERCENT", help="How far a measurement may move.")
+]
+TimeoutOption = Annotated[
     str, Option("--timeout", metavar="SECONDS", help="The longest that one driver call may stall.")
 ]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Plain = Annotated[bool, Option("--plain", help="Print plain text, as into a pipe.")]
-Table = Annotated[bool, Option("--table", help="Print tables, as on a terminal.")]
-File = Annotated[
-    str | None,
-    Option(
-        "--output",
-        "-o",
-        metavar="FILE",
-        help="Write to this file, whole or not at all. .json implies --json, and {host} is the host's name.",
-    ),
-]
-Redact = Annotated[bool, Option("--redact", help="Remove the host name, user name, home path and UUIDs.")]
+
+
+@dataclass(frozen=True)
+class OutputOptions:
+    """The output options of every command.
+
+    A command takes this class, or one of those below, as its parameter `outputs`, and hands it to `Output`.
+    Each field with a default becomes an option.
+    """
+
+    command: str
+    json: Annotated[bool, Option("--json", help="Print JSON.")] = False
+    plain: Annotated[bool, Option("--plain", help="Print plain text, as into a pipe.")] = False
+    table: Annotated[bool, Option("--table", help="Print tables, as on a terminal.")] = False
+    file: Annotated[
+        str | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write to this file, whole or not at all. "
+            ".json implies --json, and {host} is the host's name.",
+        ),
+    ] = None
+
+    def records(self) -> dict[str, str | None]:
+        """Return the file that was given for each option of RECORD_FORMATS that the command has."""
+        return {}
+
+
+@dataclass(frozen=True)
+class ReportOptions(OutputOptions):
+    """The output options of a command whose result is a Report."""
+
+    redact: Annotated[
+        bool, Option("--redact", help="Remove the host name, user names, home paths and UUIDs.")
+    ] = False
+
+
+@dataclass(frozen=True)
+class JUnitOptions(ReportOptions):
+    """Those of a report, and --junit."""
+
+    junit: Annotated[str | None, Option("--junit", metavar="FILE", help="Also write JUnit XML.")] = None
+
+    def records(self) -> dict[str, str | None]:
+        return {"--junit": self.junit}
+
+
+@dataclass(frozen=True)
+class MonitoringOptions(JUnitOptions):
+    """Those of a report, --junit and --prometheus."""
+
+    prometheus: Annotated[
+        str | None, Option("--prometheus", metavar="FILE", help="Also write Prometheus metrics.")
+    ] = None
+
+    def records(self) -> dict[str, str | None]:
+        return {**super().records(), "--prometheus": self.prometheus}

@@ -1,64 +1,94 @@
-"""Where a command's result goes, and in what form. Standard output gets nothing else."""
+"""Writes a command's result to the places, and in the forms, that its options ask for."""
 
 import contextlib
 import locale
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Self, TextIO, TypeVar
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TextIO, TypeVar
 
 from ..errors import UsageError
 from ..render.blocks import Block, Canvas, plain_text, printable
 from ..report import Report
-from ..saved import to_json
-from .files import OutputFile
+from ..saved import load, to_json
+from ..units import expand_path
+from .files import OutputFile, write_stream
+from .options import OutputOptions, ReportOptions
+from .records import RECORD_FORMATS, InputTimeoutError, OutputError, failed_report
+from .waiting import GRACE_SECONDS, Deadline
 
 if TYPE_CHECKING:
     from msgspec import Struct
     from rich.console import Console
+    from rich.status import Status
 
 Record = TypeVar("Record", bound="Struct")
-# Where the table has no terminal to fit.
+Render = Callable[[Report], str | bytes]
+# The width of a table that is written to a file or a pipe.
 FILE_WIDTH = 160
 
 
 class Output:
+    """The outputs of one run. Making it refuses any that cannot be written, before the work starts.
+
+    `reads` are the command's input files, which no output may overwrite. `deadline` is how many seconds from
+    now a FIFO or a pipe is waited for. The `with` block is the time during which progress is shown.
+    """
+
     def __init__(
-        self,
-        json: bool,
-        plain: bool,
-        table: bool,
-        file: str | None,
-        redact: bool = False,
-        reads: Iterable[str | None] = (),
+        self, options: OutputOptions, reads: Iterable[str | None] = (), deadline: float | None = None
     ) -> None:
-        chosen = [name for name, is_set in {"json": json, "plain": plain, "table": table}.items() if is_set]
+        forms = {"json": options.json, "plain": options.plain, "table": options.table}
+        chosen = [name for name, is_set in forms.items() if is_set]
         if len(chosen) > 1:
             raise UsageError(f"--{' and --'.join(chosen)} exclude each other. Choose one.")
-        self._taken, self._redacts = list(reads), redact
-        self._extras: list[tuple[OutputFile, Callable[[Report], str | bytes]]] = []
-        self.file = None if file is None or file == "-" else self._claim("--output", file)
+        self._options, self._taken, self._deadline = options, list(reads), Deadline(deadline)
+        self.seconds_waited = 0.0
+        self.file = None if options.file in {None, "-"} else self._claim("--output", str(options.file))
+        self._extras: list[tuple[OutputFile, Render]] = []
+        for option, name in options.records().items():
+            if name is not None:
+                self.also_write(option, name, partial(self._render_record, option))
         implied = "json" if self.file and self.file.name.lower().endswith(".json") else "plain"
         self.format = (
             chosen[0] if chosen else "table" if not self.file and _is_terminal(sys.stdout) else implied
         )
         self.progress = self._show_progress if _is_terminal(sys.stderr) else None
-        self._status: Any = None
+        self._status: Status | None = None
         self._status_lock = threading.Lock()
         if self.format == "table":
-            # While this process would only be waiting for its worker.
-            threading.Thread(target=import_module, args=("clinfo_py.render.styled",), daemon=True).start()
+            # rich is imported while this process would only be waiting for its worker.
+            threading.Thread(target=_preload_rich, daemon=True).start()
 
-    def also_write(self, option: str, name: str, render: Callable[[Report], str | bytes]) -> None:
-        """Have `show_report` write another form of the report."""
+    def also_write(self, option: str, name: str, render: Render) -> None:
+        """Have `show_report` write another form of the report to the file `name`."""
         self._extras.append((self._claim(option, name), render))
 
     def _claim(self, option: str, name: str) -> OutputFile:
         file = OutputFile(option, name, self._taken)
         self._taken.append(name)
         return file
+
+    def _render_record(self, option: str, report: Report) -> str:
+        return RECORD_FORMATS[option].render(report, self._options.command)
+
+    def await_input(self, name: str | None) -> Report | str | None:
+        """Load a report from a FIFO or standard input within the deadline. Return a plain file's name."""
+        if name is None or (name != "-" and os.path.isfile(expand_path(name))):  # noqa: PTH113
+            return name
+        start = time.monotonic()
+        try:
+            report = self._deadline.wait_for(lambda: load(name))
+        except TimeoutError as error:
+            label = "standard input" if name == "-" else Path(name)
+            raise InputTimeoutError(f"{label} cannot be read: {error.strerror}.") from None
+        most = max((self._deadline.seconds or 0) - GRACE_SECONDS, 0)
+        self.seconds_waited = min(self.seconds_waited + round(time.monotonic() - start, 1), most)
+        return report
 
     def __enter__(self) -> Self:
         return self
@@ -79,8 +109,8 @@ class Output:
             self._status.update(Text(printable(text)))
             self._status.start()
 
-    def _prepared(self, report: Report) -> Report:
-        if not self._redacts:
+    def _redacted_if_asked(self, report: Report) -> Report:
+        if not (isinstance(self._options, ReportOptions) and self._options.redact):
             return report
         from ..api.reports import redact
 
@@ -92,6 +122,7 @@ class Output:
         view: Callable[[Record, Canvas], Iterable[Block]],
         plain_view: Callable[[Record], Iterable[Block]] | None = None,
     ) -> None:
+        """Write the main result in the chosen form. `plain_view` replaces `view` for plain text."""
         if self.format == "json":
             self.write(to_json(record))
         elif self.format == "plain":
@@ -108,15 +139,39 @@ class Output:
         *,
         tells_findings: bool = False,
     ) -> int:
-        """Show the report, and return the exit status. Findings that the screen would lack go to stderr."""
-        report = self._prepared(report)
-        # Every output is tried, in reverse order, whichever of them fails.
-        with contextlib.ExitStack() as outputs:
-            if not tells_findings or self.file or self.format == "json":
-                outputs.callback(self.tell_findings, report)
-            outputs.callback(self.show, report, view, plain_view)
-            for file, render in self._extras:
-                outputs.callback(_save, file, render, report)
+        """Write the report to every output, even if one of them fails, and return the exit status.
+
+        The findings also go to standard error, unless a view that `tells_findings` puts them on screen.
+        """
+        report = latest = self._redacted_if_asked(report)
+        problems: list[str] = []
+
+        def show() -> None:
+            try:
+                self.show(report, view, plain_view)
+            finally:
+                if not tells_findings or self.file or self.format == "json":
+                    self.tell_findings(report)
+
+        def save(file: OutputFile, render: Render) -> None:
+            content = render(latest if file.option in RECORD_FORMATS else report)
+            file.write(content if isinstance(content, bytes) else content.encode(), self._deadline)
+
+        writes: list[tuple[OutputFile | None, Callable[[], None]]] = [
+            *((file, partial(save, file, render)) for file, render in self._extras),
+            (self.file, show),
+        ]
+        # Plain files come first and FIFOs last, so that a reader who stalls holds up nothing else.
+        for _, write in sorted(writes, key=lambda each: _may_block(each[0])):
+            try:
+                write()
+            except UsageError as error:
+                problems.append(str(error))
+                latest = self._redacted_if_asked(
+                    failed_report(self._options.command, "run-refused", problems[0], report)
+                )
+        if problems:
+            raise OutputError(problems[0], report)
         return report.exit_status
 
     def tell_findings(self, report: Report) -> None:
@@ -126,6 +181,7 @@ class Output:
             self.tell(notes(report))
 
     def tell(self, blocks: Iterable[Block]) -> None:
+        """Write to standard error. A failure to do so is ignored."""
         blocks = list(blocks)
         text, encoding = (
             _styled(lambda _: blocks, sys.stderr)
@@ -133,30 +189,31 @@ class Output:
             else (plain_text(blocks), "utf-8")
         )
         with contextlib.suppress(OSError):
-            _write_all(sys.stderr, text.encode(encoding, "backslashreplace"))
+            write_stream(sys.stderr, text.encode(encoding, "backslashreplace"), self._deadline)
 
     def write(self, text: str, encoding: str = "utf-8") -> None:
+        """Write the main result to --output, or else to standard output."""
         data = text.encode(encoding, "backslashreplace")
         if self.file:
-            self.file.write(data)
+            self.file.write(data, self._deadline)
             return
         try:
-            _write_all(sys.stdout, data)
+            write_stream(sys.stdout, data, self._deadline)
         except BrokenPipeError:
             pass
         except OSError as error:
             raise UsageError(f"Standard output cannot be written: {error.strerror}.") from None
 
 
-def _save(file: OutputFile, render: Callable[[Report], str | bytes], report: Report) -> None:
-    content = render(report)
-    file.write(content if isinstance(content, bytes) else content.encode())
+def _may_block(file: OutputFile | None) -> int:
+    """Rank an output: 0 for a plain file, 1 for one that is already open, 2 for a FIFO or a device."""
+    return 1 if file is None or file.descriptor is not None else 2 if file.is_stream else 0
 
 
-def _write_all(stream: TextIO | None, data: bytes) -> None:
-    if stream:
-        stream.buffer.write(data)
-        stream.buffer.flush()
+def _preload_rich() -> None:
+    # If this fails, the main thread's own import fails too, and reports it.
+    with contextlib.suppress(Exception):
+        from ..render import styled  # noqa: F401
 
 
 def _is_terminal(stream: TextIO | None) -> bool:
@@ -164,8 +221,8 @@ def _is_terminal(stream: TextIO | None) -> bool:
 
 
 def _console(stream: TextIO | None) -> "Console":
-    # Through the module that the background thread imports, or the two imports could cross.
-    import_module("clinfo_py.render.styled")
+    # Both threads enter rich through the same module, or their imports could deadlock.
+    _preload_rich()
     from rich.console import Console
 
     has_width = _is_terminal(stream) or "COLUMNS" in os.environ
@@ -175,7 +232,7 @@ def _console(stream: TextIO | None) -> "Console":
 
 
 def _styled(view: Callable[[Canvas], Iterable[Block]], stream: TextIO | None) -> tuple[str, str]:
-    """The text and its encoding."""
+    """Return the view as text for this stream, and the encoding to write it in."""
     from ..render.styled import styled_text
 
     console = _console(stream)

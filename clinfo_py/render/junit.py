@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from ..report import ABSENCES, Report
+from ..units import parse_time
 from .blocks import plain_text, printable
 from .common import device_name, finding_blocks
 
 
-def junit(report: Report) -> str:
+def junit(report: Report, command: str = "check") -> str:
     suites = ElementTree.Element("testsuites")
     host = printable(report.host.name)
-    suite = ElementTree.SubElement(suites, "testsuite", name="clinfo-py check", hostname=host)
+    suite = ElementTree.SubElement(suites, "testsuite", name=f"clinfo-py {command}", hostname=host)
+    if created := parse_time(report.created):
+        # JUnit's schema allows no time zone here. This is UTC.
+        suite.set("timestamp", created.replace(tzinfo=None).isoformat(timespec="seconds"))
     seen: Counter[str] = Counter()
     for name, outcome, message, detail in _cases(report):
         # GitLab drops cases that share a name.
@@ -33,7 +37,7 @@ def junit(report: Report) -> str:
 
 
 def _cases(report: Report) -> Iterator[tuple[str, str | None, str, str]]:
-    """What passed or was skipped comes from the devices, and every failure from its finding."""
+    """Yield each case's name, outcome, message and detail. Failures come from the findings."""
     for device in report.devices:
         label = f"{device.id} {device_name(device)}"
         if device.status != "failed":

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from ..report import Report
+from ..units import parse_time
 from .blocks import printable
 
 # By field of Health: the metric, its help, and the factor to its base unit.
@@ -28,6 +29,7 @@ FIGURE_METRICS = {
     "s": ("latency_seconds", "Verified latency."),
 }
 OPERATIONS = ("operations_per_second", "Verified arithmetic throughput.")
+LONGEST_REASON = 300
 
 
 def prometheus(report: Report) -> str:
@@ -40,6 +42,12 @@ def prometheus(report: Report) -> str:
         (gauges[name].labels(*map(printable, labels.values())) if labels else gauges[name]).set(value)
 
     record("check_success", "Whether the check passed.", report.exit_status == 0)
+    # A report that does not tell its time counts as old.
+    created = parse_time(report.created)
+    record("check_timestamp_seconds", "When the check ran.", created.timestamp() if created else 0)
+    if report.errors and not report.devices:
+        cause = {"code": report.errors[0].code, "reason": report.errors[0].message[:LONGEST_REASON]}
+        record("check_failure_info", "Why the check failed before it had tested a device.", 1, cause)
     record("devices", "Selected devices.", len(report.devices))
     for (severity, code), number in Counter((each.severity, each.code) for each in report.findings).items():
         record("findings", "Findings of the check.", number, {"severity": severity, "code": code})
@@ -47,6 +55,8 @@ def prometheus(report: Report) -> str:
         labels = {"device": device.id, "name": device.name, "pci_address": device.pci_address or ""}
         labels["embedded"] = str(device.embedded).lower()
         record("device_success", "Whether the device passed.", report.works(device), labels)
+        identity = {"driver_version": device.text("CL_DRIVER_VERSION"), "uuid": device.uuid or ""}
+        record("device_info", "The device's driver version and UUID.", 1, labels | identity)
         for field, (name, help, factor) in HEALTH_METRICS.items():
             if (value := getattr(device.health, field)) is not None and abs(value) < 1 << 64:
                 record(name, help, value * factor, labels)

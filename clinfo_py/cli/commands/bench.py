@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ...catalogue import BENCHMARKS, DEFAULT_TESTS, GROUPS
+from ...catalogue import BENCHMARKS, DEFAULT_TESTS, GROUPS, TEST_NAMES
 from ...defaults import TIMEOUT
 from ...errors import UsageError
 from .. import options
@@ -13,9 +13,13 @@ clinfo-py bench --sweep --test read,h2d --plot sweep.svg
 clinfo-py bench --output baseline.json"""
 
 
+def _complete_test(incomplete: str) -> list[str]:
+    return options.completions(TEST_NAMES, incomplete)
+
+
 def command(
-    devices: options.Devices = None,
-    types: options.Types = None,
+    devices: options.DeviceOption = None,
+    types: options.TypeOption = None,
     tests: Annotated[
         list[str] | None,
         Option(
@@ -23,7 +27,7 @@ def command(
             metavar="NAME",
             help=f"Tests ({', '.join(BENCHMARKS)}) or groups ({', '.join(GROUPS)}). "
             f"The default is {', '.join(DEFAULT_TESTS)}.",
-            autocompletion=options.completing("catalogue", "TEST_NAMES"),
+            autocompletion=_complete_test,
         ),
     ] = None,
     size: Annotated[
@@ -46,12 +50,9 @@ def command(
         Option("--plot", metavar="FILE", help="Save a sweep as .svg or .png. Needs the plot extra."),
     ] = None,
     csv: Annotated[str | None, Option("--csv", metavar="FILE", help="Save the figures as CSV.")] = None,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
-    redact: options.Redact = False,
-    timeout: options.Timeout = str(TIMEOUT),
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.ReportOptions,
 ) -> int:
     """Measure bandwidth and more, and verify every figure."""
     from ...api.arguments import need_extra
@@ -59,7 +60,7 @@ def command(
     from ...render import figures
     from ..output import Output
 
-    with Output(json, plain, table, file, redact) as output:
+    with Output(outputs) as output:
         if csv is not None:
             from ...render.spreadsheet import spreadsheet
 

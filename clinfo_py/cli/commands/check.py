@@ -12,17 +12,23 @@ clinfo-py check --memory 50%"""
 
 
 def command(
-    devices: options.Devices = None,
-    types: options.Types = None,
-    require: options.Require = None,
+    devices: options.DeviceOption = None,
+    types: options.TypeOption = None,
+    require: options.RequireOption = None,
     min_devices: Annotated[
-        str | None, Option("--min-devices", metavar="N", help="Fail with fewer working physical devices.")
-    ] = None,
+        int,
+        Option(
+            "--min-devices",
+            metavar="N",
+            parser=options.whole_number,
+            help="Fail with fewer working physical devices.",
+        ),
+    ] = 0,
     baseline: Annotated[
         str | None,
         Option("--baseline", metavar="FILE", help="Fail if worse than this saved bench or check report."),
     ] = None,
-    tolerance: options.Tolerance = TOLERANCE,
+    tolerance: options.ToleranceOption = TOLERANCE,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
     memory: Annotated[
         str | None,
@@ -39,44 +45,32 @@ def command(
     deadline: Annotated[
         str, Option("--deadline", metavar="SECONDS", help="Fail, and still report, if the run takes longer.")
     ] = str(DEADLINE),
-    junit: Annotated[str | None, Option("--junit", metavar="FILE", help="Also write JUnit XML.")] = None,
-    prometheus: Annotated[
-        str | None, Option("--prometheus", metavar="FILE", help="Also write Prometheus metrics.")
-    ] = None,
-    source: options.Source = None,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
-    redact: options.Redact = False,
-    timeout: options.Timeout = str(TIMEOUT),
+    source: options.SourceOption = None,
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.MonitoringOptions,
 ) -> int:
     """Decide whether this machine may run the job."""
     from ...api.gating import check
     from ...render import verdict
+    from ...units import parse_seconds
     from ..output import Output
 
-    with Output(json, plain, table, file, redact, reads=[source, baseline]) as output:
-        if junit is not None:
-            from ...render.junit import junit as as_junit
-
-            output.also_write("--junit", junit, as_junit)
-        if prometheus is not None:
-            from ...render.prometheus import prometheus as as_metrics
-
-            output.also_write("--prometheus", prometheus, as_metrics)
+    seconds = parse_seconds(deadline, "--deadline")
+    with Output(outputs, reads=[source, baseline], deadline=seconds) as output:
+        saved, expected = output.await_input(source), output.await_input(baseline)
         report = check(
             devices or (),
             types or (),
             require=require or (),
-            min_devices=0 if min_devices is None else min_devices,
-            baseline=baseline,
+            min_devices=min_devices,
+            baseline=expected,
             tolerance=tolerance,
             strict=strict,
             memory=memory or memory is not None,
             gl_sharing=gl_sharing,
-            source=source,
-            deadline=deadline,
+            source=saved,
+            deadline=round(seconds - output.seconds_waited, 3),
             timeout=timeout,
             progress=output.progress,
         )

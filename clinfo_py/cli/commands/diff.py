@@ -21,12 +21,10 @@ def command(
             "--ignore", metavar="PATTERN", help="Drop properties and tests whose name matches. Repeatable."
         ),
     ] = None,
-    tolerance: options.Tolerance = TOLERANCE,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
-    timeout: options.Timeout = str(TIMEOUT),
+    tolerance: options.ToleranceOption = TOLERANCE,
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.OutputOptions,
 ) -> int:
     """Show what changed between two reports, or since one."""
     from ...api.reports import diff
@@ -34,7 +32,7 @@ def command(
     from ...render.comparison import difference_view
     from ..output import Output
 
-    with Output(json, plain, table, file, reads=[old, new]) as output:
+    with Output(outputs, reads=[old, new]) as output:
         difference = diff(
             old,
             new,

@@ -11,8 +11,8 @@ clinfo-py doctor --report opencl.md"""
 
 
 def command(
-    devices: options.Devices = None,
-    types: options.Types = None,
+    devices: options.DeviceOption = None,
+    types: options.TypeOption = None,
     bug_report: Annotated[
         str | None,
         Option(
@@ -21,12 +21,9 @@ def command(
             help="Write redacted Markdown for a bug tracker: to FILE as well, or else as the only output.",
         ),
     ] = None,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
-    redact: options.Redact = False,
-    timeout: options.Timeout = str(TIMEOUT),
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.ReportOptions,
 ) -> int:
     """Explain why a device is missing or broken, and what to type. It changes nothing."""
     from ...api.probing import doctor
@@ -35,7 +32,7 @@ def command(
     from ..output import Output
 
     is_only_output = bug_report in {"", "-"}
-    with Output(json, plain, table, file, redact) as output:
+    with Output(outputs) as output:
         if is_only_output and output.format == "json":
             raise UsageError("--report is Markdown. To get JSON too, give it a file: --report opencl.md")
         if bug_report and not is_only_output:

@@ -10,16 +10,22 @@ clinfo-py dump --prop mem-size --prop extensions
 clinfo-py dump --output node17.json"""
 
 
+def _complete_property(incomplete: str) -> list[str]:
+    from ...rules.selection import PROPERTY_WORDS
+
+    return options.completions(PROPERTY_WORDS, incomplete)
+
+
 def command(
-    devices: options.Devices = None,
-    types: options.Types = None,
+    devices: options.DeviceOption = None,
+    types: options.TypeOption = None,
     properties: Annotated[
         list[str] | None,
         Option(
             "--prop",
             metavar="TEXT",
             help="Only properties whose name holds this text, in any case, with - for _. Repeatable.",
-            autocompletion=options.completing("rules.selection", "PROPERTY_WORDS"),
+            autocompletion=_complete_property,
         ),
     ] = None,
     all_properties: Annotated[
@@ -28,21 +34,18 @@ def command(
     image_formats: Annotated[
         bool, Option("--image-formats", help="List the image formats that can be read.")
     ] = False,
-    no_validate: options.NoValidate = False,
-    source: options.Source = None,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
-    redact: options.Redact = False,
-    timeout: options.Timeout = str(TIMEOUT),
+    no_validate: options.NoValidateOption = False,
+    source: options.SourceOption = None,
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.ReportOptions,
 ) -> int:
     """Show what each platform and device says about itself."""
     from ...render import dumping
     from ..output import Output
 
     selection = (devices or (), types or ())
-    with Output(json, plain, table, file, redact, reads=[source]) as output:
+    with Output(outputs, reads=[source]) as output:
         if source is not None:
             from ...api.reports import select
 

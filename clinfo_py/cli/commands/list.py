@@ -7,23 +7,20 @@ clinfo-py list --from node17.json"""
 
 
 def command(
-    devices: options.Devices = None,
-    types: options.Types = None,
-    no_validate: options.NoValidate = False,
-    source: options.Source = None,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
-    redact: options.Redact = False,
-    timeout: options.Timeout = str(TIMEOUT),
+    devices: options.DeviceOption = None,
+    types: options.TypeOption = None,
+    no_validate: options.NoValidateOption = False,
+    source: options.SourceOption = None,
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.ReportOptions,
 ) -> int:
     """List the devices, and whether each gives a context and a queue."""
     from ...render import listing
     from ..output import Output
 
     selection = (devices or (), types or ())
-    with Output(json, plain, table, file, redact, reads=[source]) as output:
+    with Output(outputs, reads=[source]) as output:
         if source is not None:
             from ...api.reports import select
 

@@ -10,36 +10,39 @@ clinfo-py pick --by memory
 export "$(clinfo-py pick --env)\""""
 
 
+def _complete_criterion(incomplete: str) -> list[str]:
+    from ...rules.ranking import SCORES
+
+    return options.completions(SCORES, incomplete)
+
+
 def command(
-    devices: options.Devices = None,
-    types: options.Types = None,
-    require: options.Require = None,
+    devices: options.DeviceOption = None,
+    types: options.TypeOption = None,
+    require: options.RequireOption = None,
     by: Annotated[
         str,
         Option(
             "--by",
             metavar="CRITERION",
             help="flops (estimated), memory, or bandwidth (measured).",
-            autocompletion=options.completing("rules.ranking", "SCORES"),
+            autocompletion=_complete_criterion,
         ),
     ] = "flops",
     env: Annotated[
         bool, Option("--env", help="Print a PYOPENCL_CTX assignment, in pyopencl's numbering.")
     ] = False,
-    source: options.Source = None,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
-    redact: options.Redact = False,
-    timeout: options.Timeout = str(TIMEOUT),
+    source: options.SourceOption = None,
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.ReportOptions,
 ) -> int:
     """Print the P:D of the best working device."""
     from ...api.gating import pick
     from ...render.blocks import line
     from ..output import Output
 
-    with Output(json, plain, table, file, redact, reads=[source]) as output:
+    with Output(outputs, reads=[source]) as output:
         report = pick(
             devices or (),
             types or (),

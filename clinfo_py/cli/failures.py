@@ -1,0 +1,131 @@
+"""What happens when a run is refused, stopped or crashes: one message, and no earlier pass left in a file.
+
+The files are taken from the raw arguments, because the run may have ended before typer accepted them.
+"""
+
+import contextlib
+import os
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..errors import UsageError
+from .commands import COMMANDS
+from .files import OutputFile, write_stream
+from .limits import exhausted_limit
+from .records import RECORD_FORMATS, FailureCode, InputTimeoutError, OutputError, failed_report
+from .signals import Stopped
+from .waiting import GRACE_SECONDS, Deadline
+
+if TYPE_CHECKING:
+    from ..report import Report
+
+
+class Failure(NamedTuple):
+    code: FailureCode
+    reason: str
+    status: int
+    # What the run had found, if it got that far.
+    report: "Report | None" = None
+
+
+def report_failure(error: BaseException, arguments: list[str]) -> int:
+    """Record the failure in the files that the arguments name, tell the user, and return the exit status."""
+    failure = _classify(error)
+    _record(failure, arguments)
+    if isinstance(error, Stopped):
+        return failure.status
+    message = f"clinfo-py: error: {failure.reason}\n"
+    if failure.status == 1:
+        import traceback
+
+        message = "".join(traceback.format_exception(error)) + message
+    data = message.encode(errors="backslashreplace")
+    with contextlib.suppress(OSError):
+        try:
+            write_stream(sys.stderr, data, Deadline(GRACE_SECONDS))
+        except (RuntimeError, MemoryError):
+            # There is no room for the thread that keeps the time.
+            write_stream(sys.stderr, data, Deadline(None))
+    return failure.status
+
+
+def _classify(error: BaseException) -> Failure:
+    from ..render.blocks import printable
+
+    if isinstance(error, Stopped):
+        reason = f"The run was stopped by {error.signal.name} before it finished."
+        return Failure("interrupted", reason, 128 + error.signal)
+    if isinstance(error, InputTimeoutError):
+        return Failure("interrupted", printable(str(error)), 2)
+    if isinstance(error, UsageError):
+        report = error.report if isinstance(error, OutputError) else None
+        return Failure("run-refused", printable(str(error)), 2, report)
+    if limit := exhausted_limit(error):
+        return Failure("interrupted", limit, 2)
+    return Failure("interrupted", printable(f"The run ended on an unexpected {error!r}."), 1)
+
+
+def _record(failure: Failure, arguments: list[str]) -> None:
+    command = COMMANDS.get(arguments[0])
+    replaces_output = command and command.gives_verdict and failure.code == "interrupted"
+    words = [part for word in arguments[1:] for part in _split_option(word)]
+    # Of an option that is repeated, the last counts.
+    positions = {word: index + 1 for index, word in enumerate(words[:-1])}
+    for option in [*RECORD_FORMATS, *(["--output"] if replaces_output else [])]:
+        if (index := positions.get(option)) is None or (words[index] != "-" and words[index].startswith("-")):
+            continue
+        # Any other word may name an input, even after an option that is misspelt.
+        others = [word for before, word in zip(["", *words], words, strict=False) if before != option]
+        with contextlib.suppress(UsageError, OSError):
+            file = OutputFile(option, words[index], others)
+            if _may_write(file, failure):
+                _write(file, failure, arguments)
+
+
+def _split_option(word: str) -> list[str]:
+    """Return --junit=FILE as two words, and -o or -oFILE under the name --output."""
+    if word.startswith("-o"):
+        return ["--output", *filter(None, [word[2:]])]
+    return word.split("=", 1) if word.startswith("--") else [word]
+
+
+def _may_write(file: OutputFile, failure: Failure) -> bool:
+    if file.is_stream:
+        # A finished run has already written to its streams.
+        return failure.report is None
+    if failure.code == "interrupted" or not file.path.exists():
+        return True
+    # A refused command may have named the wrong file: `--junit kernel.cl`, with the real name left out.
+    expected = RECORD_FORMATS[file.option]
+    if file.path.suffix.lower() == expected.suffix:
+        return True
+    with file.path.open("rb") as old:
+        start = old.read(4096)
+    return not start or expected.marker in start
+
+
+def _write(file: OutputFile, failure: Failure, arguments: list[str]) -> None:
+    try:
+        file.write(_render(file, failure, arguments).encode(), Deadline(GRACE_SECONDS))
+    except Exception:
+        # The disk or the memory is full. An empty file is at least no pass.
+        if not file.is_stream:
+            os.truncate(file.path, 0)
+
+
+def _render(file: OutputFile, failure: Failure, arguments: list[str]) -> str:
+    command = arguments[0] if arguments[0] in COMMANDS else "check"
+    report = failed_report(command, failure.code, failure.reason, failure.report)
+    if "--redact" in arguments:
+        from ..api.reports import redact
+
+        report = redact(report)
+    if file.option in RECORD_FORMATS:
+        return RECORD_FORMATS[file.option].render(report, command)
+    is_named_json = Path(file.name).suffix.lower() == ".json" and not {"--plain", "--table"} & set(arguments)
+    if is_named_json or "--json" in arguments:
+        from ..saved import to_json
+
+        return to_json(report)
+    return f"Failed: {report.errors[0].message} ({failure.code})\n"
