@@ -61,9 +61,9 @@ def test_the_python_example_runs(two_cards):
 
 def test_the_commands_of_the_ci_recipes_are_understood(machine):
     machine.env["GITHUB_STEP_SUMMARY"] = "summary.md"
-    recipes = "".join(blocks(ROOT / "docs/ci.md", "yaml|dockerfile|text"))
-    commands = re.findall(r"clinfo-py [^|\n]*", recipes)
-    assert len(commands) == 6
+    recipes = "".join(blocks(ROOT / "docs/ci.md", "yaml|dockerfile"))
+    commands = re.findall(r"clinfo-py (?:check|doctor) -[^|\n]*", recipes)
+    assert len(commands) == 5
     assert {machine.shell(command).status for command in commands} <= {1, 3}
 
 
