@@ -16,6 +16,7 @@ PERSONAL = [
 SYSTEM = [
     *("/usr/lib/x86_64-linux-gnu/libpocl.so.2", "/etc/OpenCL/vendors/nvidia.icd", "/opt/rocm-6.1/lib"),
     *("/usr/local/cuda/lib64", "/dev/dri/renderD128", "/gpfs/apps/cuda/12.4/lib64", "/tmp/pocl"),
+    "/scratch/local/lib",
     *("/usr/share/data/x", "/run/opengl-driver/lib", "symbol memcpy@GLIBC_2.14", "about ~5 GB/s, I/O"),
 ]
 

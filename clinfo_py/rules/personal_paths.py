@@ -13,6 +13,7 @@ WORK_AREAS = r"[a-z_-]*scratch[0-9]*|work(?:space)?[0-9]*|data[0-9]*|projects?|m
 SYSTEM = re.compile(r"/(?:usr(?!/home|/people)|opt(?!/home)|etc|sys|proc|dev|lib(?:32|64)?|nix|snap)/")
 SOFTWARE = re.compile(
     r"(?i)\..*|.*\.(?:so[0-9.]*|icd|dll|dylib|json|cl|py|txt|log|xml|prom)|lib(?:32|64|exec)?|s?bin|etc|opt|usr"
+    r"|local|run|var|dev|dri|sys|proc|tmp|x86_64.*|aarch64.*|drivers?|shared|common|public"
     r"|share|include|src|build|install|cache|apps?|software|sw|modules|envs?|venv|vendors|appdata|ubuntu"
     r"|(?:opencl|pocl|cuda|rocm|nvidia|amd|intel|oneapi|mesa|oclgrind|spack|python|clinfo|site-packages"
     r"|(?:ana|mini)?conda|miniforge|(?:micro)?mamba)[0-9.]*(?:[-_](?:[0-9.]+|py|cache|build|install))*"
@@ -20,9 +21,9 @@ SOFTWARE = re.compile(
 # Levels between the homes and a user: a domain, an initial, a number, or a class of users.
 GROUPING = re.compile(rf"[A-Z][A-Z0-9.-]+|.|[0-9]+|local|ad|.+\.(?:com|org|net|edu|gov|local|lan)|{HOMES}")
 NAME = r"""[^/\\\s:;,'"`()<>]+"""
-POSIX_PATH = rf"(?:/+{NAME}(?:\\+{NAME})*)+"
+POSIX_PATH = rf"(?:/{{1,4}}{NAME}(?:\\+{NAME})*)+"
 # A Windows user's name may hold spaces.
-WINDOWS_USERS = r"(?:\b[A-Za-z]:[/\\]+|/mnt/[a-z]/|/(?=Users/\w+ \w+/)|\\+)Users[/\\]+"
+WINDOWS_USERS = r"(?:\b[A-Za-z]:[/\\]+|/mnt/[a-z]/|/(?=Users/\w+ \w+/)|\\{1,4})Users[/\\]+"
 WINDOWS_HOME = rf"{WINDOWS_USERS}({NAME}(?: {NAME}){{0,3}}(?=[/\\])|{NAME})"
 PERSONAL = re.compile(rf"{WINDOWS_HOME}|(?<![\w~])~([^\W\d][\w.@\\-]*)|(~?{POSIX_PATH})")
 HIDDEN_LEVELS = 3
