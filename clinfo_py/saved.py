@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from typing import Any
 
 import msgspec
@@ -75,9 +76,9 @@ def _check_complexity(text: str) -> None:
 
 def _check_version(version: object) -> None:
     if version != FORMAT_VERSION:
-        advice = "; upgrade clinfo-py" if isinstance(version, int) and version > FORMAT_VERSION else ""
+        advice = ", so upgrade clinfo-py" if isinstance(version, int) and version > FORMAT_VERSION else ""
         raise UsageError(
-            f"its format_version is {version!r:.20}, and this release reads {FORMAT_VERSION}{advice}"
+            f"its format_version is {version!r:.20}; this release reads the number {FORMAT_VERSION}{advice}"
         )
 
 
@@ -89,6 +90,9 @@ def _parse_other(text: str, mismatch: msgspec.DecodeError) -> Report:
     if not text.lstrip().startswith(("{", "[")):
         if any(marker in text[:4096] for marker in ("Number of platforms", "#PLATFORMS", "Platform #")):
             raise UsageError("it is text, as clinfo prints it; save the output of `clinfo --json` instead")
+        if start := re.search(r'^\{\s*"(format_version|platforms)"', text[:4096], re.MULTILINE):
+            line = text.count("\n", 0, start.start()) + 1
+            raise UsageError(f"its JSON starts only on line {line}; remove the text around it")
         raise UsageError("it is not JSON; save a report with --json")
     try:
         document = json.loads(text, object_pairs_hook=keep_duplicates, strict=False)

@@ -160,6 +160,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(machine, resave):
         (b'{"name": "package"}', "neither a report"),
         (b"Number of platforms    1\n", "clinfo --json"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not JSON"),
+        (b'```json\n{\n "format_version": 1}\n```', "line 2"),
         (b"[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
