@@ -65,6 +65,7 @@ def main(folder):
     ours, theirs = peak_mebibytes([CLINFO_PY, "list", "--table"]), peak_mebibytes(PLAIN)
     rows = [
         beside(["list"], PLAIN, "`list` / the plain script"),
+        beside(["list", "--plain"], PLAIN, "`list --plain` / the plain script"),
         beside(["list", "--table"], PLAIN, "`list --table` / the plain script"),
         beside(["dump", "--json"], PLAIN, "`dump --json` / the plain script"),
         beside(["dump", "--json"], ["clinfo", "--json"], "`dump --json` / `clinfo --json`"),

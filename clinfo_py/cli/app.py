@@ -26,7 +26,15 @@ clinfo-py doctor"""
 
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status. Raise UsageError if it is refused."""
-    app = build(_commands_needed(arguments[0]))
+    first = arguments[0]
+    if "_CLINFO_PY_COMPLETE" in os.environ or first not in COMMANDS:
+        app = build([] if first == "--version" else COMMANDS)
+    elif arguments == [first] and (command := _without_arguments(first)):
+        # There is nothing to parse, and typer would import pydantic only to validate the defaults.
+        return command()
+    else:
+        # Each further command takes time to build, and the root's options make typer import pydantic.
+        app = build([first], has_root_options=False)
     try:
         status = app(_with_empty_values(arguments), prog_name="clinfo-py", standalone_mode=False)
     except typer.TyperException as error:
@@ -38,11 +46,13 @@ def run(arguments: list[str]) -> int:
     return int(status or 0)
 
 
-def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
-    """Return an application that has these commands."""
+def build(names: Iterable[str] = COMMANDS, *, has_root_options: bool = True) -> typer.Typer:
+    """Return an application that has these commands, and perhaps its own --help and completion options."""
     app = typer.Typer(
         help=HELP,
         epilog=_epilog(EXAMPLES),
+        add_completion=has_root_options,
+        add_help_option=has_root_options,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -54,11 +64,11 @@ def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
     return app
 
 
-def _commands_needed(first: str) -> Iterable[str]:
-    """Return the commands to build for this first argument. Building all takes longer."""
-    if "_CLINFO_PY_COMPLETE" in os.environ:
-        return COMMANDS
-    return [first] if first in COMMANDS else [] if first == "--version" else COMMANDS
+def _without_arguments(name: str) -> Callable[[], int] | None:
+    """Return a call of the command with its defaults, or None if it needs an argument."""
+    command = _with_output_options(name, COMMANDS[name].load().command)
+    parameters = inspect.signature(command).parameters.values()
+    return None if any(each.default is each.empty for each in parameters) else command
 
 
 def _with_output_options(name: str, command: Callable[..., int]) -> Callable[..., int]:
@@ -74,7 +84,7 @@ def _with_output_options(name: str, command: Callable[..., int]) -> Callable[...
     ]
 
     def call(**values: Any) -> int:
-        outputs = group(name, **{each.name: values.pop(each.name) for each in shared})
+        outputs = group(name, **{each.name: values.pop(each.name, each.default) for each in shared})
         return command(outputs=outputs, **values)
 
     parameters = [*own.values(), *shared]
