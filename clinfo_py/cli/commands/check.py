@@ -30,6 +30,13 @@ def command(
     ] = None,
     tolerance: options.ToleranceOption = TOLERANCE,
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
+    allow_busy: Annotated[
+        bool,
+        Option(
+            "--allow-busy",
+            help="Count a card that another process holds exclusively as present, for checks beside jobs.",
+        ),
+    ] = False,
     memory: Annotated[
         str | None,
         Option(
@@ -67,6 +74,7 @@ def command(
             baseline=expected,
             tolerance=tolerance,
             strict=strict,
+            allow_busy=allow_busy,
             memory=memory or memory is not None,
             gl_sharing=gl_sharing,
             source=saved,

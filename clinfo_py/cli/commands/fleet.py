@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from ...defaults import TOLERANCE
 from .. import options
@@ -11,6 +11,14 @@ clinfo-py fleet reports/"""
 
 def command(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Reports, or folders of .json reports.")],
+    expect: Annotated[
+        list[str] | None,
+        Option(
+            "--expect",
+            metavar="HOSTLIST",
+            help="The nodes that must have a report, such as 'gpu[001-200],login1'. Repeatable.",
+        ),
+    ] = None,
     tolerance: options.ToleranceOption = TOLERANCE,
     *,
     outputs: options.OutputOptions,
@@ -21,6 +29,6 @@ def command(
     from ..output import Output
 
     output = Output(outputs, reads=paths)
-    result = fleet(paths, tolerance=tolerance)
+    result = fleet(paths, expect=expect or [], tolerance=tolerance)
     output.show(result, fleet_view)
     return result.exit_status
