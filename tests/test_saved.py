@@ -160,6 +160,7 @@ def test_a_file_as_people_save_it_gives_the_same_result(machine, resave):
         (b'{"name": "package"}', "neither a report"),
         (b"Number of platforms    1\n", "clinfo --json"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not JSON"),
+        (b'```json\n{\n "format_version": 1}\n```', "line 2"),
         (b"[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -180,6 +181,13 @@ def test_absurd_numbers_in_a_file_are_only_numbers(machine, saved_check, command
         ["CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_COMPUTE_UNITS"], 10**400
     )
     assert machine.run(*command.split(), "--from", "-", stdin=json.dumps(report).encode()).status == 0
+
+
+@pytest.mark.parametrize("item", [b"[],", b"[[[[]]]],", b"{},", b"1.5,", b'"ab",'])
+def test_a_file_of_countless_small_values_is_refused_within_little_memory(machine, item):
+    content = b'{"platforms": [' + item * (60_000_000 // len(item)) + b"0]}"
+    command = "ulimit -v 1500000; clinfo-py list --from -"
+    machine.execute("bash", "-c", command, stdin=content).assert_refused("too many for a report")
 
 
 def test_a_file_over_the_limit_is_refused(machine):

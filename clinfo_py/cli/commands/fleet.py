@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from ...defaults import TOLERANCE
 from .. import options
@@ -11,18 +11,24 @@ clinfo-py fleet reports/"""
 
 def command(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Reports, or folders of .json reports.")],
-    tolerance: options.Tolerance = TOLERANCE,
-    json: options.Json = False,
-    plain: options.Plain = False,
-    table: options.Table = False,
-    file: options.File = None,
+    expect: Annotated[
+        list[str] | None,
+        Option(
+            "--expect",
+            metavar="HOSTLIST",
+            help="The nodes that must have a report, such as 'gpu[001-200],login1'. Repeatable.",
+        ),
+    ] = None,
+    tolerance: options.ToleranceOption = TOLERANCE,
+    *,
+    outputs: options.OutputOptions,
 ) -> int:
     """Group many nodes' reports, and name the odd nodes."""
     from ...api.reports import fleet
     from ...render.comparison import fleet_view
     from ..output import Output
 
-    output = Output(json, plain, table, file, reads=paths)
-    result = fleet(paths, tolerance=tolerance)
+    output = Output(outputs, reads=paths)
+    result = fleet(paths, expect=expect or [], tolerance=tolerance)
     output.show(result, fleet_view)
     return result.exit_status
