@@ -25,14 +25,15 @@ __all__ = [
 # Every worker and every start of the command imports this module, so it imports nothing until asked.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .api.gating import check, pick
+    from .api.checking import check
+    from .api.picking import pick
     from .api.probing import benchmark, doctor, inspect
     from .api.reports import diff, fleet, redact, select
     from .errors import UsageError
     from .report import Device, Finding, Measurement, Platform, Report
     from .saved import load, to_json
 else:
-    _HOMES = ("errors", "report", "saved", "api.reports", "api.probing", "api.gating")
+    _HOMES = ("errors", "report", "saved", "api.reports", "api.probing", "api.checking", "api.picking")
 
     def __getattr__(name: str) -> object:
         from importlib import import_module

@@ -42,12 +42,12 @@ def _run(arguments: list[str]) -> int:
         word in ROOT_OPTIONS or word.startswith("--from") for word in arguments
     )
     with contextlib.ExitStack() as cleanup:
-        if command and command.worker and not is_offline:
-            from .probe import launch
+        if command and command.ahead and not is_offline:
+            from .probe import process
 
             # The worker starts while this process imports typer.
-            cleanup.callback(launch.discard_unused)
-            launch.start_early(preload=command.worker == "kernels")
+            cleanup.callback(process.discard_unused)
+            process.start_early(command.ahead)
         from .cli.app import run
 
         return run(arguments)

@@ -1,10 +1,10 @@
-"""What the supervisor and a worker say to each other: one JSON line for each message.
+"""The messages between the command and a worker, each one line of JSON.
 
-A request holds a task. The worker announces each `Step` before taking it, may send `Answer`s on the way, and
-ends with one `Reply`. Several tasks may run at once, told apart by the number of their call.
+A request holds a task. The worker announces each `Step` before it takes it, may stream `Item`s while the task
+runs, and ends with one `Reply`. Several tasks may run at once, told apart by the number of their call.
 """
 
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Raw, Struct
@@ -13,45 +13,82 @@ from .report import Depth, Device, Health, Loader, Measurement, Properties, Tria
 from .report.host import DriverState
 
 Result = TypeVar("Result")
+Streamed = TypeVar("Streamed")
+
+# The step after which a worker's exit status tells whether its drivers survived the end of the process.
+EXIT_STEP = "exit"
 
 
 class Task(Struct, Generic[Result], frozen=True, tag=True):
     """Work for a worker. `Result` is the type of its reply."""
 
 
-class Platforms(Struct, frozen=True):
+class StreamingTask(Task[Result], Generic[Result, Streamed], frozen=True):
+    """A task that sends items of the type `Streamed` while it runs.
+
+    They arrive even if the worker then dies.
+    """
+
+
+def task_types(task: Task[Any]) -> tuple[Any, ...]:
+    """Return the type of a task's reply and, if it streams, that of its items."""
+    return get_args(cast(Any, task).__orig_bases__[0])
+
+
+class LoadedPlatforms(Struct, frozen=True):
     loader: Loader
     # For each platform, those of the libraries asked about that provide it: one file may have many names.
     libraries: list[list[str]]
 
 
-class Devices(Struct, frozen=True):
+class DeviceCount(Struct, frozen=True):
     count: int
     default: int | None
 
 
+class Answer(Struct, frozen=True):
+    """The value of one property, or the error that its query gave."""
+
+    name: str
+    value: Value | None = None
+    error: str = ""
+
+
+class Measured(Struct, frozen=True):
+    measurement: Measurement
+    refused_allocation: int | None
+
+
 class FindLoader(Task[Loader], frozen=True):
-    """Open the loader, and no driver yet."""
+    """Describe the loader, and load no driver yet."""
 
 
-class LoadDrivers(Task[Platforms], frozen=True):
+class LoadDrivers(Task[LoadedPlatforms], frozen=True):
+    """Load the drivers, and tell which of `libraries` provides each platform."""
+
     libraries: list[str]
     # ocl-icd lists the devices while loading, to sort its platforms, but only if it has several.
     list_devices: bool = False
 
 
 class ExamineLibrary(Task[tuple[DriverState, str]], frozen=True):
+    """Load one library directly, to learn why the loader skipped it."""
+
     library: str
 
 
-class ListDevices(Task[Devices], frozen=True):
+class ListDevices(Task[DeviceCount], frozen=True):
     platform: int
 
 
-class AskProperties(Task[None], frozen=True):
+class AskProperties(StreamingTask[None, Answer], frozen=True):
+    """Ask a platform or a device for the properties that are neither `known` nor `failed`."""
+
     platform: int
     device: int | None
-    coverage: Depth
+    depth: Depth
+    # The names to ask for at the depth "summary".
+    summary: frozenset[str]
     known: Properties
     failed: list[str]
 
@@ -67,36 +104,50 @@ class DeviceTask(Task[Result], frozen=True):
     device: Device
 
 
-class Validate(DeviceTask[None], frozen=True): ...
+class Validate(DeviceTask[None], frozen=True):
+    """Make a context and the queues that the device advertises."""
 
 
-class Release(DeviceTask[None], frozen=True): ...
+class Release(DeviceTask[None], frozen=True):
+    """Close the context."""
 
 
 class ListImageFormats(DeviceTask[dict[str, tuple[str, ...]]], frozen=True): ...
 
 
-class TryBuffer(DeviceTask[Trial], frozen=True): ...
+class SessionTask(DeviceTask[Result], frozen=True):
+    """Work that needs buffers or kernels. Without `use_kernels`, data is made and checked on the host."""
+
+    use_kernels: bool
 
 
-class TryKernel(DeviceTask[Trial], frozen=True): ...
+class StreamingSessionTask(
+    SessionTask[Result], StreamingTask[Result, Streamed], Generic[Result, Streamed], frozen=True
+):
+    """Work with buffers or kernels that streams items while it runs."""
 
 
-class TrySharing(DeviceTask[Trial], frozen=True): ...
+class RunTrial(SessionTask[Trial], frozen=True):
+    """Run one row of the table of trials. Only the memory test has a `size`."""
+
+    name: str
+    size: int = 0
+    may_shrink: bool = False
 
 
-class TryMemory(DeviceTask[Trial], frozen=True):
+class ReadHealthUnderLoad(SessionTask[Health], frozen=True):
+    """Read the card's health while transfers of up to `size` bytes run."""
+
     size: int
-    may_shrink: bool
 
 
-class ReadHealthUnderLoad(DeviceTask[Health], frozen=True):
-    size: int
+class Measure(SessionTask[Measured], frozen=True):
+    """Run one row of the table of benchmarks."""
 
-
-class Measure(DeviceTask[Measurement], frozen=True):
     test: str
     size: int
+    # The bytes that each buffer may take, so that every repeat of a short command has its own destination.
+    room: int
     # Whether `size` is only a ceiling, which a slow device or a failed allocation may lower.
     may_shrink: bool
     seconds: float
@@ -105,28 +156,41 @@ class Measure(DeviceTask[Measurement], frozen=True):
 
 
 class Leave(Task[None], frozen=True):
-    """It gets no reply. The step "exit" is the end marker, after which the exit status counts."""
+    """End as an application ends. There is no reply, only the step EXIT_STEP and then the exit status."""
 
 
-class Step(Struct, frozen=True, tag=True):
-    """`own` marks the worker's own work, such as an import, which --timeout does not limit."""
+class Step(Struct, frozen=True, tag=True, omit_defaults=True):
+    """What a task does next: a driver's `function`, with a `detail` such as the name of a query.
+
+    `own` marks the worker's own work, such as an import, which --timeout does not limit.
+    """
 
     call: int
-    name: str
+    function: str
+    detail: str = ""
     own: bool = False
 
+    @property
+    def name(self) -> str:
+        return call_name(self.function, self.detail)
 
-class Answer(Struct, frozen=True, tag=True):
+
+def call_name(function: str, detail: str) -> str:
+    return f"{function}({detail})" if detail else function
+
+
+class Item(Struct, frozen=True, tag=True):
     call: int
-    name: str
-    value: Value | None = None
-    error: str = ""
+    value: Raw
 
 
 class Failure(Struct, frozen=True):
-    kind: Literal["refused", "wrong-data", "internal"]
+    """Why a task failed while the worker lived on. `function` is the call that a driver refused."""
+
+    kind: Literal["refused", "wrong-data", "limit", "internal"]
     text: str
     evidence: tuple[str, ...] = ()
+    function: str = ""
 
 
 class Reply(Struct, frozen=True, tag=True):
@@ -135,7 +199,13 @@ class Reply(Struct, frozen=True, tag=True):
     failure: Failure | None = None
 
 
-Message = Step | Answer | Reply
+class Exited(Struct, frozen=True, tag=True):
+    """The worker's exit status, for a parent that the system does not tell."""
+
+    status: int
+
+
+Message = Step | Item | Reply | Exited
 _message_decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 
 
@@ -144,7 +214,7 @@ def encode(message: object) -> bytes:
 
 
 def read_message(line: bytes) -> Message | None:
-    """None for anything else, since a driver can write to any descriptor of its process."""
+    """Return the message in a line, or None, since a driver can write to any descriptor of its process."""
     try:
         return _message_decoder.decode(line)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):

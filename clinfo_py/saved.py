@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from .errors import UsageError
-from .report import FORMAT_VERSION, Device, Finding, Host, Loader, Platform, Properties, Report, Value
+from .report import FORMAT_VERSION, Device, Host, Loader, Platform, Properties, Report, Value, kinds
 from .units import expand_path
 
 LARGEST_FILE = 64 << 20
@@ -146,7 +146,7 @@ def _from_clinfo(capture: _Capture) -> Report:
         host=Host(loader=Loader("", _plain(str(name)), _plain(str(version))) if name else None),
         platforms=tuple(platforms),
     )
-    absence = Finding("no-device", "warning", "host", "The capture holds no OpenCL device.")
+    absence = kinds.NO_DEVICE.finding("host", "The capture holds no OpenCL device.", advice="")
     return report if number else report.with_findings([absence])
 
 

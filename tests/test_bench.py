@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from clinfo_py.catalogue import BENCHMARKS, DEFAULT_TESTS
+from clinfo_py.catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
 
 from . import icd, runtimes
 from .machine import COMPILER, MAX_ALLOCATION, MEMORY, NAME, QUEUE_PROPERTIES, TYPE, VERSION, address, cards

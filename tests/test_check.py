@@ -15,7 +15,9 @@ def test_a_real_runtime_passes_with_one_line_for_its_device(machine):
     result = machine.run("check", "--strict")
     device, verdict = result.stdout.splitlines()
     assert (result.status, result.stderr, verdict) == (0, "", "Passed: 1 device, 0 errors, 0 warnings.")
-    assert "context, queue, buffer, kernel, bandwidth ok" in device
+    assert "context, queue, buffer, kernel, float" in device
+    assert "local-memory, atomic, repetition, bandwidth ok" in device
+    assert device.endswith("--memory, --gl-sharing")
 
 
 def test_zero_devices_never_pass_and_the_outputs_say_so(machine):
@@ -181,7 +183,7 @@ def test_gl_sharing_reports_the_drivers_error(machine):
 
 
 def test_junit_and_prometheus_are_accepted_by_their_tools(machine):
-    machine.add_driver("twins", "idle-copy on 1", devices=2, properties={NAME: icd.text('same "name"\\')})
+    machine.add_driver("twins", "idle-fill on 1", devices=2, properties={NAME: icd.text('same "name"\\')})
     arguments = (
         "--require",
         "fp16",
@@ -195,7 +197,7 @@ def test_junit_and_prometheus_are_accepted_by_their_tools(machine):
     assert machine.run("check", *arguments).status == 1
     (suite,) = JUnitXml.fromfile(str(machine.folder / "out.xml"))
     names = [case.name for case in suite]
-    assert (suite.failures, len(set(names)), suite.tests) == (5, len(names), len(names))
+    assert (suite.failures, len(set(names)), suite.tests) == (7, len(names), len(names))
     metrics = (machine.folder / "out.prom").read_bytes()
     assert b'clinfo_py_bandwidth_bytes_per_second{device="0:0"' in metrics
     linted = machine.execute(runtimes.tool("promtool"), "check", "metrics", stdin=metrics)

@@ -1,14 +1,12 @@
 """The manual's examples run, and what it lists is what there is."""
 
-import ast
 import re
 import runpy
 from pathlib import Path
 
 import pytest
 
-from clinfo_py.probe import faults
-from clinfo_py.rules import gate
+from clinfo_py.report import FindingKind, kinds
 from clinfo_py.rules.requirements import parse_requirement
 
 from . import icd, runtimes
@@ -82,24 +80,19 @@ def test_every_requirement_in_the_manual_parses():
     assert len([parse_requirement(example) for example in examples]) > 30
 
 
-def test_every_finding_code_is_listed():
-    sources = [
-        *ROOT.glob("clinfo_py/rules/*.py"),
-        *ROOT.glob("clinfo_py/probe/*.py"),
-        *ROOT.glob("clinfo_py/api/*.py"),
-    ]
-    used = {*faults.CODES.values(), *faults.CODES_BY_REFUSED_CALL.values(), *gate.TRIAL_CODES.values()}
-    texts = set()
-    for node in (node for source in sources for node in ast.walk(ast.parse(source.read_text()))):
-        match node:
-            case ast.Call(func=ast.Name("Finding"), args=[ast.Constant(code), *_]):
-                used.add(code)
-            case ast.Return(value=ast.Tuple([ast.Constant(code), _, _, _])):
-                used.add(code)
-            case ast.Constant(text):
-                texts.add(text)
-    listed = set(re.findall(r"^\| `([a-z-]+)` \|", (ROOT / "docs/findings.md").read_text(), re.MULTILINE))
-    assert (used - listed, listed - texts) == (set(), set())
+def test_only_the_table_of_kinds_makes_findings_and_each_kind_is_used():
+    sources = {path: path.read_text() for path in ROOT.glob("clinfo_py/**/*.py")}
+    makers = {path.name for path, text in sources.items() if re.search(r"(?<!class )\bFinding\(", text)}
+    used = set(re.findall(r"kinds\.([A-Z_]+)", "".join(sources.values())))
+    assert makers == {"finding.py"}
+    assert {name for name, value in vars(kinds).items() if isinstance(value, FindingKind)} <= used
+
+
+def test_the_generated_files_are_current():
+    generated = runpy.run_path(ROOT / "tools/generate.py")["generated"]()
+    assert [path.name for path, text in generated.items() if path.read_text() != text] == [], (
+        "run `make generated`"
+    )
 
 
 def test_links_lead_somewhere():
@@ -108,11 +101,8 @@ def test_links_lead_somewhere():
     assert {page.name for page in PAGES[1:]} <= {Path(link).name for page, link in links if page == PAGES[0]}
 
 
-def test_the_man_page_is_current_and_well_formed(machine):
+def test_the_man_page_is_well_formed(machine):
     page = ROOT / "man/clinfo-py.1"
-    assert page.read_text() == runpy.run_path(ROOT / "tools/generate.py")["generated"]()[page], (
-        "run `make generated`"
-    )
     linted = machine.execute(runtimes.tool("mandoc"), "-T", "lint", page)
     # mandoc also looks for the pages under SEE ALSO, which need not be installed.
     assert [line for line in linted.stdout.splitlines() if "referenced manual" not in line] == []

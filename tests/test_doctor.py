@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from clinfo_py.report import DeviceNode, Gpu, Host, Report
+from clinfo_py.report import DeviceNode, Gpu, Host, Report, Scope
 from clinfo_py.rules.diagnosis import diagnose
 
 from . import icd, runtimes
@@ -169,7 +169,7 @@ def test_the_likeliest_cause_of_having_no_device(machine, arrange, code):
 def test_a_card_that_a_cgroup_withholds_is_nothing():
     def codes(access):
         gpu = Gpu("nvidia", address(1), "nvidia", (DeviceNode("/dev/nvidia0", access),))
-        report = Report(format_version=1, host=Host(gpus=(gpu,)), platforms=())
+        report = Report(format_version=1, host=Host(gpus=(gpu,)), platforms=(), scope=Scope())
         return {finding.code for finding in diagnose(report).findings}
 
     assert "gpu-lost" in codes("open")

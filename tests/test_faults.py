@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinfo_py.probe import patience
-from clinfo_py.protocol import Answer, Reply, Step, encode, read_message
+from clinfo_py.probe import timeouts
+from clinfo_py.protocol import Exited, Item, Reply, Step, encode, read_message
 
 from . import runtimes
 from .machine import CLOCK, EXTENSIONS
@@ -173,8 +173,8 @@ def test_many_hangs_at_once_are_all_named(machine):
 def test_a_dozen_hangs_in_a_row_fit_in_three_timeouts_and_two_seconds(timeout):
     with pytest.MonkeyPatch.context() as patch:
         clock = [0.0]
-        patch.setattr(patience.time, "monotonic", lambda: clock[0])
-        budget = patience.Patience(timeout, None)
+        patch.setattr(timeouts.time, "monotonic", lambda: clock[0])
+        budget = timeouts.TimeoutBudget(timeout, None)
         assert budget.limit() == timeout
         for _ in range(12):
             start = clock[0]
@@ -183,15 +183,15 @@ def test_a_dozen_hangs_in_a_row_fit_in_three_timeouts_and_two_seconds(timeout):
     assert clock[0] <= 3 * timeout + 2
 
 
-@given(st.binary() | st.text().map(lambda text: f'{{"type":"Step","call":1,"name":{text}}}'.encode()))
+@given(st.binary() | st.text().map(lambda text: f'{{"type":"Step","call":1,"function":{text}}}'.encode()))
 def test_the_protocols_reader_takes_any_bytes(line):
-    assert isinstance(read_message(line), Step | Answer | Reply | None)
+    assert isinstance(read_message(line), Step | Item | Reply | Exited | None)
 
 
 @given(st.text(), st.data())
 def test_a_damaged_message_is_never_misread_as_whole(name, data):
-    line = encode(Answer(1, name, [name]))
-    assert (read_message(line), line.count(b"\n")) == (Answer(1, name, [name]), 1)
+    line = encode(Step(1, name, name))
+    assert (read_message(line), line.count(b"\n")) == (Step(1, name, name), 1)
     assert read_message(line[: data.draw(st.integers(0, len(line) - 2))]) is None
 
 

@@ -31,6 +31,7 @@ def test_exactly_the_planted_faults_are_found_among_1000_nodes(machine, saved_ch
         (host(fleets.HALVED_LINK), "link-degraded", "0:5"),
         *[(host(fleets.SLOW_CARD), "outlier", "0:3")] * 4,
         *[(host(fleets.HALVED_LINK), "outlier", "0:5")] * 2,
+        (host(fleets.SLOW_CARD), "slower-than-siblings", "0:3"),
     ]
 
 

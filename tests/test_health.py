@@ -83,7 +83,7 @@ def test_sysfs_gives_an_amd_cards_health_and_the_link_at_its_slot(machine):
         "pcie_max_width": 16,
         "pcie_under_load": True,
     }
-    assert (result.status, result.codes("warning")) == (0, {"link-degraded"})
+    assert (result.status, result.codes("error")) == (1, {"link-too-slow"})
 
 
 @pytest.mark.parametrize(
@@ -92,9 +92,20 @@ def test_sysfs_gives_an_amd_cards_health_and_the_link_at_its_slot(machine):
         ({}, set(), set()),
         ({"ecc_uncorrected": 1}, {"ecc-errors"}, set()),
         ({"ecc_corrected": 9, "throttle_reasons": 4}, set(), set()),
-        ({"throttle_reasons": 0x40}, set(), {"throttled"}),
-        ({"pcie_generation": 3}, set(), {"link-degraded"}),
-        ({"bus_width": 6016, "memory_clock_mhz": 3201}, set(), {"slow-memory"}),
+        ({"throttle_reasons": 0x20}, set(), {"throttled"}),
+        *(({"throttle_reasons": bit}, {"hardware-slowdown"}, set()) for bit in (0x8, 0x40, 0x80)),
+        ({"temperature": 83, "slowdown_temperature": 84}, set(), set()),
+        ({"temperature": 84, "slowdown_temperature": 84}, {"overheated"}, set()),
+        ({"pcie_generation": 4}, set(), {"link-degraded"}),
+        ({"pcie_generation": 3}, {"link-too-slow"}, set()),
+        ({"pcie_generation": 4, "pcie_width": 8}, {"link-too-slow"}, set()),
+        ({"bus_width": 6016, "memory_clock_mhz": 3201}, {"slow-memory"}, set()),
+        # The third value is the second reading: the first two are before and after the tests.
+        ({"throttle_reasons": [8, 8, 1]}, set(), set()),
+        ({"throttle_reasons": [1, 8, 8]}, {"hardware-slowdown"}, set()),
+        ({"pcie_generation": [1, 1, 5]}, set(), set()),
+        ({"temperature": [41, 255, 42], "slowdown_temperature": 84}, set(), set()),
+        ({"bus_width": 6016, "memory_clock_mhz": 3201, "processes": [0, 1, 2]}, set(), set()),
     ],
 )
 def test_degradation_shows_without_a_baseline(machine, readings, errors, warnings):
@@ -108,21 +119,39 @@ def test_an_idle_link_raises_no_alarm(machine):
     assert machine.json("dump").report["findings"] == []
 
 
-def test_a_busy_card_is_not_measured_and_not_picked(machine):
-    add_card(machine, processes=1, utilization=99, memory_used=GIB // 2)
-    result = machine.run("check")
-    assert (result.status, "bandwidth skipped (other work is using the card)" in result.stdout) == (0, True)
-    assert machine.run("pick").status == 3
-    add_card(machine, processes=1, memory_used=GIB // 2)
-    assert machine.run("pick").stdout == "0:0\n"
+def test_a_card_in_use_has_its_data_checked_and_its_rates_left_unjudged(machine):
+    add_card(
+        machine, processes=1, utilization=99, memory_used=GIB // 2, bus_width=6016, memory_clock_mhz=3201
+    )
+    result = machine.run("check", "--strict")
+    assert (result.status, "bandwidth ok" in result.stdout, "rates were not judged" in result.stdout) == (
+        0,
+        True,
+        True,
+    )
+    add_card(machine, "stuck-bit 0x100000 3", processes=1, memory_used=4 << 20)
+    assert machine.json("check").codes("error") == {"wrong-data"}
 
 
-@pytest.mark.parametrize(("processes", "status", "exit_status"), [(1, "busy", 0), (0, "failed", 1)])
-def test_an_exclusive_card_is_busy_only_when_known_to_be_in_use(machine, processes, status, exit_status):
-    add_card(machine, "error -2 at context", compute_mode=3, processes=processes)
-    for command in ("list", "check"):
-        result = machine.json(command)
-        assert (result.devices[0]["status"], result.status) == (status, exit_status)
+@pytest.mark.parametrize(
+    "readings", [{"compute_mode": 3}, {"memory_used": GIB - (1 << 20)}], ids=["exclusive", "full"]
+)
+def test_a_card_that_another_process_holds_counts_only_with_allow_busy(machine, readings):
+    add_card(machine, "error -2 at context", processes=1, **readings)
+    listed = machine.json("list")
+    assert (listed.devices[0]["status"], listed.status) == ("busy", 0)
+    assert machine.json("check", "--min-devices", "1").codes("error") == {"device-busy", "too-few-devices"}
+    allowed = machine.run(
+        "check", "--min-devices", "1", "--allow-busy", "--strict", "--require", "copy>1GB/s"
+    )
+    assert (allowed.status, "1 busy and not tested" in allowed.stdout) == (0, True), allowed
+    assert machine.json("check", "--allow-busy", "--memory").codes("error") == {"not-tested"}
+
+
+def test_an_exclusive_card_that_nobody_holds_has_failed(machine):
+    add_card(machine, "error -2 at context", compute_mode=3)
+    result = machine.json("check", "--allow-busy")
+    assert (result.devices[0]["status"], result.status) == ("failed", 1)
 
 
 @pytest.mark.parametrize(("display", "share"), [(0, 0.9), (1, 0.25)])

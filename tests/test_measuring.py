@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from clinfo_py.worker import timing
-from clinfo_py.worker.patterns import BLOCK_BYTES, RANDOM, Pattern
-from clinfo_py.worker.timing import Timing
+from clinfo_py.worker.benchmarks import timing
+from clinfo_py.worker.benchmarks.timing import Timing
+from clinfo_py.worker.runtime.calibration import calibrate
+from clinfo_py.worker.runtime.patterns import BLOCK_BYTES, RANDOM, Pattern
 
 GIB = 1 << 30
 seeds = st.integers(0, 2**32 - 1)
@@ -37,7 +38,7 @@ def test_test_data_does_not_compress():
 @given(st.floats(1e6, 1e13), st.integers(1, 63 * GIB))
 def test_no_command_is_planned_to_last_over_100_ms(rate, size):
     lengths = []
-    length, _ = timing.calibrate(lambda length: lengths.append(length) or length / rate + 1e-5, 65536, size)
+    length, _ = calibrate(lambda length: lengths.append(length) or length / rate + 1e-5, 65536, size)
     assert max(lengths) / rate < 0.1
     assert length == min(size, 4 * GIB) or length / rate > 0.03
 

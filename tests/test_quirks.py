@@ -26,6 +26,10 @@ QUIRKS = {
     "lying timer": {"faults": ["timer negative"]},
     "low allocation limit": {"faults": ["lazy-allocation-limit 1000000"]},
 }
+WARNINGS = {
+    **dict.fromkeys(("refused property", "short reply", "long reply", "huge reply"), "query-refused"),
+    "low allocation limit": "allocation-refused",
+}
 
 
 @pytest.mark.parametrize("quirk", QUIRKS)
@@ -33,7 +37,8 @@ def test_check_passes_a_harmless_quirk(machine, quirk):
     settings = dict(QUIRKS[quirk])
     machine.add_driver("odd", *settings.pop("faults", []), **settings)
     result = machine.json("check")
-    assert (result.status, result.devices[0]["status"], result.stderr) == (0, "ok", ""), result
+    assert (result.status, result.devices[0]["status"]) == (0, "ok"), result
+    assert result.codes("warning") == set(filter(None, [WARNINGS.get(quirk)]))
 
 
 def test_an_error_never_stands_where_a_value_would(machine):

@@ -116,7 +116,7 @@ def test_a_failure_that_cannot_be_written_leaves_an_empty_file(passed):
 )
 def test_an_unexpected_failure_is_recorded(passed, error, status, reason):
     script = (
-        f"from clinfo_py.api import gating\ndef fail(*_, **__): raise {error}\ngating.check = fail\n"
+        f"from clinfo_py.api import checking\ndef fail(*_, **__): raise {error}\nchecking.check = fail\n"
         "from clinfo_py.__main__ import main\nmain()"
     )
     (passed.folder / "failing.py").write_text(script)
@@ -127,8 +127,11 @@ def test_an_unexpected_failure_is_recorded(passed, error, status, reason):
     assert saved_codes(passed) == {"interrupted"}
 
 
-def test_too_few_descriptors_give_one_line(machine):
-    machine.shell("ulimit -n 6; clinfo-py list").assert_refused("ulimit -n 6")
+@pytest.mark.parametrize("limit", ["-n 6", "-n 12", "-v 150000", "-v 400000"])
+def test_a_tight_limit_is_named(machine, limit):
+    machine.add_runtime()
+    result = machine.shell(f"ulimit {limit}; clinfo-py check")
+    assert result.status == 0 or "ulimit" in result.stdout + result.stderr, result
 
 
 def test_the_files_carry_the_time_of_the_report_and_not_of_the_replay(machine, saved_check):

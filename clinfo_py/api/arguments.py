@@ -9,7 +9,7 @@ from ..report import Device, Report
 from ..saved import load
 
 Words = str | Iterable[str]
-Devices = str | int | Device | Iterable[str | int | Device]
+DeviceSelectors = str | int | Device | Iterable[str | int | Device]
 Seconds = float | str
 Source = Report | str | os.PathLike[str]
 Progress = Callable[[str], None] | None

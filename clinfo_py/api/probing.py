@@ -1,19 +1,22 @@
-"""Looking at this machine: inspect, benchmark and doctor."""
+"""The functions that look at this machine: inspect, benchmark and doctor."""
 
-from ..catalogue import BENCHMARKS, parse_tests
+from ..catalogue.benchmarks import BENCHMARKS, parse_tests
 from ..defaults import TIMEOUT
 from ..errors import UsageError
-from ..probe import benchmarking, sizing
+from ..probe import benchmarking, health, sizing
 from ..probe.benchmarking import Effort
-from ..probe.machine import Probe
-from ..probe.patience import Patience
-from ..probe.subjects import DeviceSubject
+from ..probe.device import DeviceProbe
+from ..probe.machine import MachineProbe
+from ..probe.supervisor import Supervisor
+from ..probe.timeouts import TimeoutBudget
+from ..probe.trials import run_core_trials
 from ..report import Depth, Report
-from ..rules.diagnosis import diagnose
-from ..rules.figures import flagged_figures
-from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
+from ..rules.diagnosis import diagnose, needed_properties
+from ..rules.figures import annotate, flagged_figures
+from ..rules.property_filter import check_property_patterns, keep_properties
+from ..rules.selection import narrow, parse_selection
 from ..units import parse_seconds, parse_size, split_words
-from .arguments import Devices, Progress, Seconds, Words
+from .arguments import DeviceSelectors, Progress, Seconds, Words
 
 LONGEST_TEST = 3600
 
@@ -26,14 +29,21 @@ def start_probe(
     *,
     deadline: Seconds | None = None,
     runs_kernels: bool = True,
-) -> Probe:
+) -> MachineProbe:
+    """Return a probe of this machine, to be used in a `with` statement."""
     limit = None if deadline is None else parse_seconds(deadline, "--deadline")
-    patience = Patience(parse_seconds(timeout, "--timeout"), limit)
-    return Probe(command, depth, patience, progress, runs_kernels=runs_kernels)
+    budget = TimeoutBudget(parse_seconds(timeout, "--timeout"), limit)
+    supervisor = Supervisor(budget, progress or (lambda text: None), preload=runs_kernels)
+    return MachineProbe(command, depth, needed_properties(), supervisor)
+
+
+def diagnosed(report: Report) -> Report:
+    """Return a probe's report with its figures' limits and flags, and with what the rules find."""
+    return diagnose(report.with_devices(annotate))
 
 
 def inspect(
-    devices: Devices = (),
+    devices: DeviceSelectors = (),
     types: Words = (),
     *,
     validate: bool = True,
@@ -44,7 +54,7 @@ def inspect(
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Report:
-    """The platforms and devices with their properties and health, as `dump` gives them.
+    """Return the platforms and devices with their properties and health, as `dump` gives them.
 
     With `summary`, only the main properties and no health, as `list` gives them.
     """
@@ -53,8 +63,8 @@ def inspect(
     if image_formats and not validate:
         raise UsageError("--image-formats needs a context, and --no-validate makes none.")
     wanted = {
-        DeviceSubject.validate: validate,
-        DeviceSubject.list_image_formats: image_formats,
+        DeviceProbe.validate: validate,
+        DeviceProbe.list_image_formats: image_formats,
     }
     command = "list" if summary else "dump"
     with start_probe(
@@ -63,16 +73,16 @@ def inspect(
         timeout,
         progress,
         runs_kernels=False,
-    ) as probe:
-        subjects = probe.discover(selection.choose, health=not summary)
-        probe.examine(subjects, *(step for step, is_wanted in wanted.items() if is_wanted))
+    ) as machine:
+        probes = machine.discover(selection.choose, health=not summary)
+        machine.examine(probes, *(step for step, is_wanted in wanted.items() if is_wanted))
         return keep_properties(
-            narrow(diagnose(probe.finish()), selection, [each.device for each in subjects]), patterns
+            narrow(diagnosed(machine.finish()), selection, [each.device for each in probes]), patterns
         )
 
 
 def benchmark(
-    devices: Devices = (),
+    devices: DeviceSelectors = (),
     types: Words = (),
     *,
     tests: Words = (),
@@ -92,37 +102,37 @@ def benchmark(
     )
     if sweep and not any(BENCHMARKS[name].buffers for name in names):
         raise UsageError(f"--sweep varies a buffer's size, and {', '.join(names)} has none.")
-    with start_probe("bench", "applicable", timeout, progress) as probe:
-        subjects = probe.discover(selection.choose)
-        probe.examine(subjects, DeviceSubject.validate, keep_first=True)
+    with start_probe("bench", "applicable", timeout, progress) as machine:
+        probes = machine.discover(selection.choose)
+        machine.examine(probes, DeviceProbe.validate, keep_first=True)
         if fixed_size is not None:
-            usable = [subject.device for subject in subjects if not subject.obstacle]
+            usable = [probe.device for probe in probes if probe.is_usable]
             effort = effort._replace(size=sizing.checked_size(fixed_size, usable, names))
-        for subject in subjects:
-            benchmarking.benchmark(subject, names, effort)
+        for probe in probes:
+            benchmarking.benchmark(probe, names, effort)
             if sweep:
-                benchmarking.sweep(subject, effort)
-            benchmarking.read_link_under_load(subject)
-            subject.release()
-        report = narrow(diagnose(probe.finish()), selection, [each.device for each in subjects])
+                benchmarking.sweep(probe, effort)
+            health.read_again(probe)
+            probe.release()
+        report = narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
     return report.with_findings(flagged_figures(report))
 
 
 def doctor(
-    devices: Devices = (), types: Words = (), *, timeout: Seconds = TIMEOUT, progress: Progress = None
+    devices: DeviceSelectors = (), types: Words = (), *, timeout: Seconds = TIMEOUT, progress: Progress = None
 ) -> Report:
     """Walk from the loader to a kernel's result, and set what is found against the host's GPUs."""
     selection = parse_selection(devices, types)
-    with start_probe("doctor", "applicable", timeout, progress) as probe:
-        subjects = probe.discover(selection.choose)
-        probe.examine(subjects, DeviceSubject.validate, DeviceSubject.try_buffer_and_kernel)
-        probe.compare_loaders()
-        return narrow(diagnose(probe.finish()), selection, [each.device for each in subjects])
+    with start_probe("doctor", "applicable", timeout, progress) as machine:
+        probes = machine.discover(selection.choose)
+        machine.examine(probes, DeviceProbe.validate, run_core_trials)
+        machine.compare_loaders()
+        return narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
 
 
 def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
-    """This machine, with the measurements that an earlier report has."""
-    from ..rules.baseline import baseline_figures
+    """Probe this machine, and repeat the measurements that an earlier report has."""
+    from ..rules.baseline import expectation_for
 
     has_figures = any(device.measurements for device in earlier.devices)
     with start_probe(
@@ -131,11 +141,11 @@ def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
         timeout,
         progress,
         runs_kernels=has_figures,
-    ) as probe:
-        subjects = probe.discover(lambda report: report.devices)
-        probe.examine(subjects, DeviceSubject.validate)
-        for subject in subjects:
-            for test, figure in baseline_figures(earlier, subject.device).items():
-                benchmarking.repeat(subject, test, figure, Effort())
-            subject.release()
-        return diagnose(probe.finish())
+    ) as machine:
+        probes = machine.discover(lambda report: report.devices)
+        machine.examine(probes, DeviceProbe.validate)
+        for probe in probes:
+            for test, figure in expectation_for(earlier, probe.device).figures.items():
+                benchmarking.repeat(probe, test, figure, Effort())
+            probe.release()
+        return diagnosed(machine.finish())

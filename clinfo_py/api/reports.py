@@ -1,4 +1,4 @@
-"""Working on reports. Nothing here loads a driver, unless `diff` is given only one."""
+"""The functions that work on reports. Nothing here loads a driver, unless `diff` is given only one."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -8,21 +8,29 @@ from ..defaults import TIMEOUT, TOLERANCE
 from ..errors import UsageError
 from ..report import Report
 from ..report.comparison import Difference, Fleet
-from ..rules.selection import check_property_patterns, keep_properties, narrow, parse_selection
-from ..units import parse_percent, split_words
-from .arguments import Devices, Progress, Seconds, Source, Words, opened
+from ..rules.diagnosis import diagnose
+from ..rules.property_filter import check_property_patterns, keep_properties
+from ..rules.selection import narrow, parse_selection
+from ..units import listed, parse_percent, split_words
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Words, opened
 
 
-def select(source: Source, devices: Devices = (), types: Words = (), *, properties: Words = ()) -> Report:
-    """The part of a report that a selection names, under the same numbers."""
-    selection, report, patterns = parse_selection(devices, types), opened(source), split_words(properties)
+def select(
+    source: Source, devices: DeviceSelectors = (), types: Words = (), *, properties: Words = ()
+) -> Report:
+    """Return the part of a report that a selection names, under the same numbers."""
+    selection, report, patterns = (
+        parse_selection(devices, types),
+        diagnose(opened(source)),
+        split_words(properties),
+    )
     if not report.devices:
         check_property_patterns(patterns)
     return keep_properties(narrow(report, selection, selection.choose(report)), patterns)
 
 
 def redact(source: Source) -> Report:
-    """The report without host name, user name, home path and UUIDs."""
+    """Return the report without host name, user name, home path and UUIDs."""
     import getpass
 
     from ..rules import redaction
@@ -44,8 +52,8 @@ def diff(
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Difference:
-    """What changed between two reports, or between one and this machine."""
-    from ..rules.differences import differences
+    """Return what changed between two reports, or between one and this machine."""
+    from ..rules.differences import differences, new_errors
 
     fraction, patterns = parse_percent(tolerance, "--tolerance"), split_words(ignore)
     if not all(patterns):
@@ -54,28 +62,42 @@ def diff(
         raise UsageError("Only one of the two reports can come from standard input.")
     before = opened(old)
     if new is not None:
-        return Difference(differences(before, opened(new), fraction, patterns))
+        after = opened(new)
+        return Difference(
+            differences(before, after, fraction, patterns), new_errors(diagnose(before), diagnose(after))
+        )
     from .probing import probe_like
 
     now = probe_like(before, timeout, progress)
     return Difference(differences(before, now, fraction, patterns), now.errors)
 
 
-def fleet(sources: Source | Iterable[Source], *, tolerance: float | str = TOLERANCE) -> Fleet:
-    """Group the nodes of many reports, files or folders of .json files, and name the odd ones."""
+def fleet(
+    sources: Source | Iterable[Source], *, tolerance: float | str = TOLERANCE, expect: Words = ()
+) -> Fleet:
+    """Group the nodes of many reports, files or folders of .json files, and name the odd ones.
+
+    `expect` takes host lists, such as "gpu[001-004]", of the nodes that must have a report.
+    """
+    from datetime import UTC, datetime
+
+    from ..hostnames import unfold
     from ..rules.fleet import Survey
 
     fraction, survey = parse_percent(tolerance, "--tolerance"), Survey()
-    for source in _each_once([sources] if isinstance(sources, Report | str | os.PathLike) else sources):
+    expected = [host for hosts in listed(expect) for host in unfold(hosts)]
+    given = [sources] if isinstance(sources, Report | str | os.PathLike) else sources
+    for source in _each_once(given, may_be_empty=bool(expected)):
         label = "report" if isinstance(source, Report) else source.stem
         try:
-            survey.add(label, opened("-" if source == Path("-") else source))
+            survey.add(label, diagnose(opened("-" if source == Path("-") else source)))
         except UsageError as error:
             survey.add_broken(label, str(error))
-    return survey.conclude(fraction)
+    return survey.conclude(fraction, expected, datetime.now(UTC))
 
 
-def _each_once(sources: Iterable[Source]) -> Iterator[Report | Path]:
+def _each_once(sources: Iterable[Source], *, may_be_empty: bool) -> Iterator[Report | Path]:
+    """Yield each report and file once, and for a folder the .json files in it."""
     seen: set[Path] = set()
     for source in sources:
         if isinstance(source, Report):
@@ -85,6 +107,10 @@ def _each_once(sources: Iterable[Source]) -> Iterator[Report | Path]:
         if source != "-" and not os.path.lexists(path):
             raise UsageError(f"{path}: No such file or directory.")
         files = _reports_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112
+        if not files and not may_be_empty:
+            raise UsageError(
+                f"{path}: it holds no .json file that can be read. For other names, give {path}/*."
+            )
         for file in files:
             if (absolute := file.absolute()) not in seen:
                 seen.add(absolute)
@@ -96,6 +122,5 @@ def _reports_in(folder: Path) -> list[Path]:
     names = (
         (parent, name) for parent, _, names in os.walk(folder) for name in names if not name.startswith(".")
     )
-    if files := sorted(os.path.join(*each) for each in names if each[1].lower().endswith(".json")):  # noqa: PTH118
-        return [Path(file) for file in files]
-    raise UsageError(f"{folder}: it holds no .json file that can be read. For other names, give {folder}/*.")
+    files = sorted(os.path.join(*each) for each in names if each[1].lower().endswith(".json"))  # noqa: PTH118
+    return [Path(file) for file in files]

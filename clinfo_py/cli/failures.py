@@ -13,7 +13,7 @@ from ..errors import UsageError
 from .commands import COMMANDS
 from .files import OutputFile, write_stream
 from .limits import exhausted_limit
-from .records import RECORD_FORMATS, FailureCode, InputTimeoutError, OutputError, failed_report
+from .records import RECORD_FORMATS, InputTimeoutError, OutputError, failed_report
 from .signals import Stopped
 from .waiting import GRACE_SECONDS, Deadline
 
@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 
 
 class Failure(NamedTuple):
-    code: FailureCode
     reason: str
     status: int
     # What the run had found, if it got that far.
     report: "Report | None" = None
+    # Whether the command was refused, and not interrupted.
+    is_refusal: bool = False
 
 
 def report_failure(error: BaseException, arguments: list[str]) -> int:
@@ -55,20 +56,20 @@ def _classify(error: BaseException) -> Failure:
 
     if isinstance(error, Stopped):
         reason = f"The run was stopped by {error.signal.name} before it finished."
-        return Failure("interrupted", reason, 128 + error.signal)
+        return Failure(reason, 128 + error.signal)
     if isinstance(error, InputTimeoutError):
-        return Failure("interrupted", printable(str(error)), 2)
+        return Failure(printable(str(error)), 2)
     if isinstance(error, UsageError):
         report = error.report if isinstance(error, OutputError) else None
-        return Failure("run-refused", printable(str(error)), 2, report)
+        return Failure(printable(str(error)), 2, report, is_refusal=True)
     if limit := exhausted_limit(error):
-        return Failure("interrupted", limit, 2)
-    return Failure("interrupted", printable(f"The run ended on an unexpected {error!r}."), 1)
+        return Failure(limit, 2)
+    return Failure(printable(f"The run ended on an unexpected {error!r}."), 1)
 
 
 def _record(failure: Failure, arguments: list[str]) -> None:
     command = COMMANDS.get(arguments[0])
-    replaces_output = command and command.gives_verdict and failure.code == "interrupted"
+    replaces_output = command and command.gives_verdict and not failure.is_refusal
     words = [part for word in arguments[1:] for part in _split_option(word)]
     # Of an option that is repeated, the last counts.
     positions = {word: index + 1 for index, word in enumerate(words[:-1])}
@@ -94,7 +95,7 @@ def _may_write(file: OutputFile, failure: Failure) -> bool:
     if file.is_stream:
         # A finished run has already written to its streams.
         return failure.report is None
-    if failure.code == "interrupted" or not file.path.exists():
+    if not failure.is_refusal or not file.path.exists():
         return True
     # A refused command may have named the wrong file: `--junit kernel.cl`, with the real name left out.
     expected = RECORD_FORMATS[file.option]
@@ -116,7 +117,7 @@ def _write(file: OutputFile, failure: Failure, arguments: list[str]) -> None:
 
 def _render(file: OutputFile, failure: Failure, arguments: list[str]) -> str:
     command = arguments[0] if arguments[0] in COMMANDS else "check"
-    report = failed_report(command, failure.code, failure.reason, failure.report)
+    report = failed_report(command, failure.reason, failure.report, is_refusal=failure.is_refusal)
     if "--redact" in arguments:
         from ..api.reports import redact
 
@@ -128,4 +129,4 @@ def _render(file: OutputFile, failure: Failure, arguments: list[str]) -> str:
         from ..saved import to_json
 
         return to_json(report)
-    return f"Failed: {report.errors[0].message} ({failure.code})\n"
+    return f"Failed: {report.errors[0].message} ({report.errors[0].code})\n"

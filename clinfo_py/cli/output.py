@@ -168,7 +168,7 @@ class Output:
             except UsageError as error:
                 problems.append(str(error))
                 latest = self._redacted_if_asked(
-                    failed_report(self._options.command, "run-refused", problems[0], report)
+                    failed_report(self._options.command, problems[0], report, is_refusal=True)
                 )
         if problems:
             raise OutputError(problems[0], report)

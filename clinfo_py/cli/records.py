@@ -2,15 +2,13 @@
 
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .. import __version__
 from ..errors import UsageError
 
 if TYPE_CHECKING:
     from ..report import Report
-
-FailureCode = Literal["interrupted", "run-refused"]
 
 
 class InputTimeoutError(UsageError):
@@ -51,11 +49,11 @@ RECORD_FORMATS = {
 }
 
 
-def failed_report(command: str, code: FailureCode, reason: str, report: "Report | None" = None) -> "Report":
+def failed_report(command: str, reason: str, report: "Report | None" = None, *, is_refusal: bool) -> "Report":
     """Return `report`, or else a report without devices, with an error finding that gives the reason."""
     import platform
 
-    from ..report import FORMAT_VERSION, Finding, Host, Report
+    from ..report import FORMAT_VERSION, Host, Report, kinds
 
     report = report or Report(
         format_version=FORMAT_VERSION,
@@ -65,4 +63,5 @@ def failed_report(command: str, code: FailureCode, reason: str, report: "Report 
         host=Host(name=platform.node()),
         platforms=(),
     )
-    return report.with_findings([Finding(code, "error", "host", reason)])
+    kind = kinds.RUN_REFUSED if is_refusal else kinds.INTERRUPTED
+    return report.with_findings([kind.finding("host", reason)])

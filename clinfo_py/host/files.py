@@ -1,4 +1,4 @@
-"""The one way to /sys, /proc, /dev and /etc. What a system lacks reads as empty.
+"""Reads files under /sys, /proc, /dev and /etc. A file that cannot be read counts as empty.
 
 CLINFO_PY_ROOT names a folder that stands in for the root: a captured machine, or a container's host.
 """
@@ -12,11 +12,12 @@ def root() -> Path:
 
 
 def at(path: str) -> Path:
+    """Return where the host's file `path` is found."""
     return root() / path.lstrip("/")
 
 
 def outside(path: Path) -> str:
-    """The reverse of `at`."""
+    """Return the path as the host itself names it. This is the reverse of `at`."""
     return "/" + path.relative_to(root()).as_posix()
 
 

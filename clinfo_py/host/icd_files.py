@@ -1,4 +1,4 @@
-"""Which drivers a loader is told to load, and how to tell it otherwise."""
+"""Reads the .icd files and variables that tell a loader which drivers to load."""
 
 import os
 import re
@@ -16,7 +16,8 @@ LONGEST_ENTRY = 4096
 
 
 def describe_loader(path: str) -> Loader:
-    """Builds of one loader differ in what they honour, and its strings are the only record of that."""
+    """Return which variables the loader at `path` honours, and which folder it reads."""
+    # Builds of one loader differ in this, and its strings are the only record of it.
     strings = Path(path).read_bytes() if files.exists(path) else b""
     folder = re.search(rb"\0(/[ -~]*OpenCL/vendors)/?\0", strings)
     return Loader(
@@ -27,7 +28,7 @@ def describe_loader(path: str) -> Loader:
 
 
 def registered_drivers(loader: Loader) -> list[Driver]:
-    """Those that the loader reads, in its order, and then those that only another loader would read."""
+    """Return the drivers that the loader reads, in its order, then those that only another would read."""
     named = [
         Driver("OCL_ICD_FILENAMES", files.text_of(entry))
         for entry in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep)
@@ -40,7 +41,7 @@ def registered_drivers(loader: Loader) -> list[Driver]:
 
 
 def restricted_environment(drivers: Sequence[Driver], folder: Path) -> dict[str, str]:
-    """Variables under which a loader sees only `drivers`, in the same order. `folder` must be empty."""
+    """Fill the empty `folder`, and return variables under which a loader sees only `drivers`, in order."""
     listed = [driver for driver in drivers if driver.source != "OCL_ICD_FILENAMES"]
     for number in range(len(listed)):
         (folder / f"{number}.icd").touch()

@@ -7,10 +7,6 @@ from pathlib import Path
 
 from . import files
 
-SYSTEM_LOADER = {
-    "win32": "OpenCL.dll",
-    "darwin": "/System/Library/Frameworks/OpenCL.framework/OpenCL",
-}.get(sys.platform, "libOpenCL.so.1")
 POCL = "Portable Computing Language"
 DRIVER_LIBRARIES = (
     "libnvidia-opencl.so.1",
@@ -43,14 +39,16 @@ def installed_drivers() -> list[str]:
     return [path for path in found if path]
 
 
-def other_loaders(own: str) -> list[str]:
+def other_loaders(name: str, own: str) -> list[str]:
+    """Return the paths of the installed libraries called `name`, other than `own`."""
     prefixes = filter(None, [os.environ.get("CONDA_PREFIX"), sys.prefix])
-    found = _find(SYSTEM_LOADER, [*_library_folders(), *(f"{prefix}/lib" for prefix in prefixes)])
+    found = _find(name, [*_library_folders(), *(f"{prefix}/lib" for prefix in prefixes)])
     return [path for path in found if Path(path).resolve() != Path(own).resolve()]
 
 
 def embedded_runtime() -> str | None:
-    """The library of the `cpu` extra. Its own .icd files hold a placeholder for the path."""
+    """Return the library of the `cpu` extra, if installed."""
+    # Its own .icd files hold a placeholder for the path.
     import site
 
     libraries = (files.at(f"{prefix}/lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
@@ -58,7 +56,7 @@ def embedded_runtime() -> str | None:
 
 
 def pocl_cache() -> Path:
-    """The folder in which PoCL keeps its kernels."""
+    """Return the folder in which PoCL keeps its kernels."""
     home = os.environ.get("HOME")
     base = os.environ.get("XDG_CACHE_HOME") or (f"{home}/.cache" if home else "/tmp")
     return Path(os.environ.get("POCL_CACHE_DIR") or f"{base}/pocl/kcache")

@@ -1,1 +1,1 @@
-"""Starts workers, enforces deadlines, isolates culprits and assembles the Report."""
+"""Runs workers under deadlines, finds which driver or call is at fault, and assembles the Report."""

@@ -1,107 +1,91 @@
-"""Measuring one device: benchmarks, sweeps, its link under load, and its memory."""
+"""Runs rows of the table of benchmarks on one device, and records their figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from ..catalogue import BENCHMARKS
-from ..properties.query import since
-from ..protocol import Measure, ReadHealthUnderLoad, TryMemory
-from ..report import Device, Measurement
-from ..units import KIB, format_size, power_of_two_below
+from ..catalogue.benchmarks import BENCHMARKS
+from ..catalogue.needs import first_absence
+from ..protocol import Measure
+from ..report import Measurement
+from ..units import format_size, power_of_two_below
 from . import sizing
+from .device import DeviceProbe
 from .faults import Fault
-from .subjects import DeviceSubject
 
 SWEEP_SECONDS = 0.02
 
-OBSTACLES: dict[str, tuple[Callable[[Device], bool], str]] = {
-    "compiler": (lambda device: device.has_compiler, "has no compiler"),
-    "fill": (lambda device: since(1, 2)(device.properties), "predates clEnqueueFillBuffer of OpenCL 1.2"),
-    "local": (
-        lambda device: device.integer("CL_DEVICE_LOCAL_MEM_SIZE") >= 16 * KIB,
-        "has too little local memory",
-    ),
-    "images": (lambda device: "images" in device.features, "has no images"),
-    "fp64": (lambda device: "fp64" in device.features, "has no double precision"),
-    "fp16": (lambda device: "fp16" in device.features, "has no half precision"),
-}
-
 
 class Effort(NamedTuple):
-    """Without `size`, a test finds one. With `may_stop`, it ends before `seconds` once it is stable."""
+    """How a test is run. Without `size`, it finds one, which is smaller if it `is_brief`.
+
+    With `may_stop`, it ends before `seconds` once its median is stable.
+    """
 
     size: int | None = None
     seconds: float = 0.1
     may_stop: bool = True
+    is_brief: bool = False
 
 
-BRIEF = Effort(seconds=0.03)
+BRIEF = Effort(seconds=0.03, is_brief=True)
 THOROUGH = Effort(seconds=0.5, may_stop=False)
 
 
-def measure(subject: DeviceSubject, test: str, effort: Effort) -> Measurement:
-    row, device = BENCHMARKS[test], subject.task_device()
-    lacks = [f"the device {OBSTACLES[need][1]}" for need in row.needs if not OBSTACLES[need][0](device)]
-    if reason := subject.obstacle or next(iter(lacks), None):
+def measure(probe: DeviceProbe, test: str, effort: Effort) -> Measurement:
+    """Return one measurement, without recording it."""
+    row, device, use_kernels = BENCHMARKS[test], probe.task_device(), probe.can_run_kernels
+    if reason := probe.first_loss(row.needs) or first_absence(device, row.needs):
         return Measurement(None, row.unit, reason=f"skipped: {reason}")
-    size = effort.size or sizing.default_size(device, test, is_brief=effort is BRIEF)
-    at_size = f" at {format_size(size)}" if effort.size else ""
-    subject.line.site.supervisor.notify(f"{subject.id} {device.name}: {test}{at_size}")
-    task = Measure(device, test, size, not effort.size, effort.seconds, effort.may_stop)
-    outcome = subject.work(task, test)
+    usual = sizing.default_size(device, row, is_brief=effort.is_brief)
+    size = effort.size or usual
+    probe.notify(f"{test} at {format_size(size)}" if effort.size else test)
+    task = Measure(
+        device, use_kernels, test, size, max(size, usual), not effort.size, effort.seconds, effort.may_stop
+    )
+    outcome = probe.run(task, test, row.needs)
     if isinstance(outcome, Fault):
-        return Measurement(None, row.unit, reason=f"failed: {outcome.text}")
-    return replace(outcome, flags=("busy",)) if device.health.in_use and outcome.value else outcome
+        # Only the kernels that check its data failed, and the host can check that instead.
+        if use_kernels and not probe.can_run_kernels and not probe.first_loss(row.needs):
+            return measure(probe, test, effort)
+        return Measurement(None, row.unit, reason=f"failed: {outcome.text}", failed=True)
+    if outcome.refused_allocation:
+        probe.update(refused_allocation=outcome.refused_allocation)
+    measurement = outcome.measurement
+    return (
+        replace(measurement, flags=("busy",)) if device.health.in_use and measurement.value else measurement
+    )
 
 
-def benchmark(subject: DeviceSubject, tests: Sequence[str], effort: Effort) -> None:
+def benchmark(probe: DeviceProbe, tests: Iterable[str], effort: Effort) -> None:
+    """Measure and record each test. A new figure replaces an earlier one, but never hides a failure."""
     for test in tests:
-        subject.update(measurements={**subject.device.measurements, test: measure(subject, test, effort)})
+        if not (earlier := probe.device.measurements.get(test)) or not earlier.failed:
+            measurement = measure(probe, test, effort)
+            probe.update(measurements={**probe.device.measurements, test: measurement})
 
 
-def repeat(subject: DeviceSubject, test: str, earlier: Measurement, effort: Effort) -> None:
-    """Measure as an earlier run did, so that the two figures compare."""
+def repeat(probe: DeviceProbe, test: str, earlier: Measurement, effort: Effort) -> None:
+    """Measure at the size of an earlier figure, so that the two compare."""
     if test in BENCHMARKS:
-        size = sizing.fitting_size(subject.device, earlier.size) if earlier.size else None
-        benchmark(subject, [test], effort._replace(size=size))
+        size = sizing.fitting_size(probe.device, earlier.size) if earlier.size else None
+        benchmark(probe, [test], effort._replace(size=size))
 
 
-def sweep(subject: DeviceSubject, effort: Effort) -> None:
-    """Measure each test again at every power of two below its size. Downwards, so one buffer serves all."""
+def sweep(probe: DeviceProbe, effort: Effort) -> None:
+    """Measure each test again at every power of two below its size.
+
+    It goes downwards, so one buffer serves.
+    """
     if effort.may_stop:
         effort = effort._replace(seconds=SWEEP_SECONDS)
-    for test, largest in subject.device.measurements.items():
+    for test, largest in probe.device.measurements.items():
         points = [largest]
         while points[0].value and (size := points[0].size or 0) > sizing.SMALLEST:
-            points.insert(0, measure(subject, test, effort._replace(size=power_of_two_below(size - 1))))
+            points.insert(0, measure(probe, test, effort._replace(size=power_of_two_below(size - 1))))
             if points[0].size == size:
                 del points[0]
                 break
         if largest.value and largest.size:
-            subject.update(sweeps={**subject.device.sweeps, test: tuple(points)})
-
-
-def read_link_under_load(subject: DeviceSubject) -> None:
-    device = subject.task_device()
-    transfer = subject.device.measurements.get("h2d")
-    if subject.obstacle or not device.health.pcie_width or not transfer or not transfer.size:
-        return
-    loaded = subject.work(ReadHealthUnderLoad(device, transfer.size), "reading health")
-    if not isinstance(loaded, Fault):
-        # The other readings would now show this program's own use of the card.
-        fresh = {
-            name: value
-            for name, value in asdict(loaded).items()
-            if value is not None and name.startswith(("pcie", "ecc", "throttling"))
-        }
-        subject.update(health=replace(device.health, **fresh, pcie_under_load=True))
-
-
-def test_memory(subject: DeviceSubject, amount: int | float | None) -> None:
-    """`amount` is a size, a fraction of what is free, or None for as much as is safe."""
-    device = subject.task_device()
-    size = amount if isinstance(amount, int) else sizing.memory_test_size(device, amount)
-    subject.line.site.supervisor.notify(f"{subject.id} {device.name}: testing {format_size(size)} of memory")
-    subject.try_out("memory", TryMemory(device, size, may_shrink=amount is None))
+            probe.update(sweeps={**probe.device.sweeps, test: tuple(points)})

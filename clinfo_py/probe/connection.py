@@ -1,21 +1,35 @@
-"""One worker as its supervisor sees it: calls that end in a result or a Fault, and never wait for ever."""
+"""The command's end of one worker: calls that end in a result or a Fault, and never wait for ever."""
 
 import contextlib
 import itertools
+import os
 import queue
-import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from io import BufferedReader
-from typing import Any, Literal, cast, get_args
+from typing import Any, Literal, cast
 
 import msgspec
 
-from ..protocol import Answer, Leave, Reply, Result, Step, Task, encode, read_message
+from ..protocol import (
+    EXIT_STEP,
+    Exited,
+    Item,
+    Leave,
+    Reply,
+    Result,
+    Step,
+    Task,
+    encode,
+    read_message,
+    task_types,
+)
+from ..systems import system
 from .faults import Fault
-from .launch import Process
-from .patience import Patience
+from .process import WorkerProcess
+from .timeouts import TimeoutBudget
 
 TICK = 0.05
 # A longer gap between two ticks means that this process was suspended, not that the worker stalled.
@@ -27,38 +41,46 @@ LONGEST_LINE = 16 << 20
 # How long to wait for the last words of a worker that has ended, and for a killed one to go.
 GRACE = 0.25
 
+OnItem = Callable[[Any], None]
 
-class Interrupted(Exception):
-    """The worker ended during this call, and another call may have caused that."""
+
+class WorkerEnded(Exception):
+    """The worker ended during a call that is not known to be the cause. A suspect call may be."""
 
     def __init__(self, *, is_suspect: bool) -> None:
         self.is_suspect = is_suspect
 
 
-class Call:
+class PendingCall:
+    """A task that was sent: its latest step and when that began, its undelivered items, and its outcome."""
+
     def __init__(self, number: int) -> None:
         self.step = Step(number, "starting a worker", own=True)
         self.since = time.monotonic()
         self.limit = 0.0
-        self.answers: list[Answer] = []
-        self.outcome: Reply | Fault | Interrupted | None = None
+        self.items: deque[Item] = deque()
+        self.outcome: Reply | Fault | WorkerEnded | None = None
         self.done = threading.Event()
 
-    def end(self, outcome: Reply | Fault | Interrupted) -> None:
+    def end(self, outcome: Reply | Fault | WorkerEnded) -> None:
         self.outcome = outcome
         self.done.set()
 
 
 class Connection:
-    def __init__(self, process: Process, patience: Patience, notify: Callable[[str], None]) -> None:
-        self._process, self._patience, self._notify = process, patience, notify
+    """Sends tasks to one worker, reads what it says, and kills it when a call stalls."""
+
+    def __init__(self, process: WorkerProcess, budget: TimeoutBudget, notify: Callable[[str], None]) -> None:
+        self._process, self._budget, self._notify = process, budget, notify
         self._numbers = itertools.count()
-        self._calls: dict[int, Call] = {}
+        self._calls: dict[int, PendingCall] = {}
         self._lock = threading.Lock()
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._output = b""
-        self._leaving: Call | None = None
+        self._leaving: PendingCall | None = None
+        self._reported_status: int | None = None
         self._has_started = False
+        self._is_logged = os.environ.get("CLINFO_PY_DEBUG", "0") not in {"", "0"}
         self.is_alive = True
         # A crash or hang for which no one call could be blamed.
         self.unexplained: Fault | None = None
@@ -66,16 +88,26 @@ class Connection:
         _start(self._write_requests)
         self._watcher = _start(self._watch)
 
-    def call(
-        self, task: Task[Result], label: str, *, full_timeout: bool = False
-    ) -> tuple[Result, list[Answer]]:
+    def call(self, task: Task[Result], label: str, on_item: OnItem | None, *, full_timeout: bool) -> Result:
+        """Run a task and return its result, or raise Fault or WorkerEnded.
+
+        `on_item` gets the task's streamed items, in this thread and within a tick of their arrival. With
+        `full_timeout`, a stall is allowed the whole timeout and is not counted against the budget.
+        """
+        result_type, *item_type = task_types(task)
         call = self._send(task)
-        self._wait(call, label, full_timeout)
+
+        def deliver_items() -> None:
+            while on_item and call.items:
+                on_item(msgspec.json.decode(call.items.popleft().value, type=item_type[0]))
+
+        self._wait(call, label, deliver_items, full_timeout)
+        deliver_items()
         if not isinstance(call.outcome, Reply):
             raise cast(Exception, call.outcome)
         if failure := call.outcome.failure:
-            raise Fault(failure.kind, call.step.name, failure.text, failure.evidence, call.answers)
-        return msgspec.json.decode(call.outcome.result, type=_result_type(task)), call.answers
+            raise Fault(failure.kind, failure.text, failure.evidence, function=failure.function)
+        return cast(Result, msgspec.json.decode(call.outcome.result, type=result_type))
 
     def kill(self) -> None:
         with self._lock:
@@ -83,52 +115,55 @@ class Connection:
             self._process.kill()
             calls, self._calls = self._calls, {}
         for call in calls.values():
-            call.end(Interrupted(is_suspect=False))
+            call.end(WorkerEnded(is_suspect=False))
 
     def await_end(self, until: float) -> None:
         self._watcher.join(max(until - time.monotonic(), 0))
 
-    def _send(self, task: Task[Any]) -> Call:
+    def _send(self, task: Task[Any]) -> PendingCall:
         with self._lock:
             if not self.is_alive:
-                raise Interrupted(is_suspect=False)
+                raise WorkerEnded(is_suspect=False)
             number = next(self._numbers)
-            call = self._calls[number] = Call(number)
+            call = self._calls[number] = PendingCall(number)
             if isinstance(task, Leave):
                 self._leaving = call
+        self._log("<-", f"{number} {type(task).__name__}".encode())
         self._requests.put(encode((number, task)))
         return call
 
-    def _wait(self, call: Call, label: str, full_timeout: bool) -> None:
+    def _wait(self, call: PendingCall, label: str, each_tick: Callable[[], None], full_timeout: bool) -> None:
         awake_since = last_tick = time.monotonic()
         has_notified = False
         while not call.done.wait(TICK):
+            each_tick()
             now = time.monotonic()
             awake_since, last_tick = now if now - last_tick > SUSPENSION else awake_since, now
             since = max(call.since, awake_since)
-            limit = self._patience.timeout if full_timeout else call.limit
+            limit = self._budget.timeout if full_timeout else call.limit
             allowed = max(limit, OWN_WORK_LIMIT) if call.step.own else limit
-            if self._patience.is_over:
-                self._end("deadline", f"was cut short: {self._patience.deadline_text}", [call])
+            if self._budget.is_past_deadline:
+                self._end("deadline", f"was cut short: {self._budget.deadline_text}", [call])
             elif now - since >= allowed:
                 if not full_timeout:
-                    self._patience.record_stall(since)
-                self._give_up(now - allowed / 2, allowed)
+                    self._budget.record_stall(since)
+                self._end_for_stall(now - allowed / 2, allowed)
             elif now - since >= NOTICE_AFTER:
                 has_notified = True
                 self._notify(f"{label}: waiting for {call.step.name} ({now - since:.0f} s of {allowed:.3g})")
         if has_notified:
             self._notify("")
 
-    def _give_up(self, stalled_before: float, waited: float) -> None:
-        """Any call that has stalled for long may hold a lock for which the others wait."""
+    def _end_for_stall(self, stalled_before: float, waited: float) -> None:
+        """Suspect every call that has stalled for long, as it may hold a lock for which others wait."""
         suspects = [call for call in list(self._calls.values()) if call.since <= stalled_before]
         if suspects:
             self._end("hung", f"timed out: no answer in {waited:.3g} s", suspects)
 
     def _end(
-        self, kind: Literal["crashed", "hung", "deadline"], what_happened: str, suspects: list[Call]
+        self, kind: Literal["crashed", "hung", "deadline"], ending: str, suspects: list[PendingCall]
     ) -> None:
+        """Kill the worker and end its calls. A sole suspect gets the Fault."""
         with self._lock:
             if not self.is_alive:
                 return
@@ -137,24 +172,21 @@ class Connection:
             calls, self._calls = self._calls, {}
         evidence = self._output.decode(errors="backslashreplace").split("\n")
         suspects = [call for call in suspects if call in calls.values()]
-        if len(suspects) == 1:
-            culprit = calls.pop(suspects[0].step.call)
-            step = culprit.step
-            is_ours = step.own and kind != "deadline"
-            culprit.end(
-                Fault(
-                    "internal" if is_ours else kind,
-                    step.name,
-                    f"{step.name} {what_happened}",
-                    evidence,
-                    culprit.answers,
-                )
+        # A worker that loads drivers unasked, and has announced nothing yet, may have died of any of them.
+        is_unannounced = "drivers" in self._process.ahead and not self._has_started and kind == "crashed"
+        steps = [] if is_unannounced else [call.step for call in suspects]
+        text = f"{' or '.join(sorted({step.name for step in steps})) or 'a driver'} {ending}"
+        self._log("--", text.encode())
+        if len(steps) == 1:
+            own_kind: Literal["internal"] | None = "internal" if steps[0].own and kind != "deadline" else None
+            fault = Fault(
+                own_kind or kind, text, evidence, function=steps[0].function, steps=steps, ending=ending
             )
+            calls.pop(steps[0].call).end(fault)
         elif kind != "deadline":
-            steps = " or ".join(sorted({call.step.name for call in suspects})) or "a thread of the driver's"
-            self.unexplained = Fault(kind, steps, f"{steps} {what_happened}", evidence)
+            self.unexplained = Fault(kind, text, evidence, steps=steps, ending=ending)
         for call in calls.values():
-            call.end(Interrupted(is_suspect=call in suspects))
+            call.end(WorkerEnded(is_suspect=call.step in steps))
 
     def _watch(self) -> None:
         status = self._process.child.wait()
@@ -164,30 +196,34 @@ class Connection:
         for reader in self._readers:
             reader.join(GRACE)
         self._requests.put(b"")
+        status = status if self._reported_status is None else self._reported_status
         leaving = self._leaving
-        if leaving and leaving.step.name == "exit" and status == 0:
+        if leaving and leaving.step.function == EXIT_STEP and status == 0:
             self.is_alive = False
             leaving.end(Reply(leaving.step.call))
         else:
-            self._end("crashed", _describe_status(status), list(self._calls.values()))
+            self._end("crashed", system.describe_exit(status), list(self._calls.values()))
 
     def _read_results(self) -> None:
         with cast(BufferedReader, self._process.child.stdout) as pipe:
             while line := pipe.readline(LONGEST_LINE):
+                self._log("->", line)
                 message = read_message(line)
                 if message is None:
                     self._keep_output(line)
+                elif isinstance(message, Exited):
+                    self._reported_status = message.status
                 elif call := self._calls.get(message.call):
                     self._deliver(call, message)
 
-    def _deliver(self, call: Call, message: Step | Answer | Reply) -> None:
-        if isinstance(message, Answer):
-            call.answers.append(message)
+    def _deliver(self, call: PendingCall, message: Step | Item | Reply) -> None:
+        if isinstance(message, Item):
+            call.items.append(message)
         elif isinstance(message, Step):
             if not self._has_started:
                 self._has_started = True
-                self._patience.record_restart(call.since)
-            call.since, call.limit, call.step = time.monotonic(), self._patience.limit(), message
+                self._budget.record_restart(call.since)
+            call.since, call.limit, call.step = time.monotonic(), self._budget.limit(), message
         else:
             with self._lock:
                 if self._calls.pop(message.call, None):
@@ -196,31 +232,29 @@ class Connection:
     def _read_output(self) -> None:
         with cast(BufferedReader, self._process.child.stderr) as pipe:
             while chunk := pipe.read1():
+                self._log("printed", chunk)
                 self._keep_output(chunk)
 
     def _keep_output(self, chunk: bytes) -> None:
         self._output = (self._output + chunk)[-KEPT_OUTPUT:]
 
     def _write_requests(self) -> None:
-        """In a thread of its own, since a worker that has stopped reading would block the writer."""
+        """Write in a thread of its own, since a worker that has stopped reading would block the writer."""
         with contextlib.suppress(OSError), cast(Any, self._process.child.stdin) as pipe:
             while request := self._requests.get():
                 pipe.write(request)
                 pipe.flush()
+
+    def _log(self, direction: str, text: bytes) -> None:
+        """With CLINFO_PY_DEBUG=1, write a message to standard error as one line of ASCII."""
+        if self._is_logged:
+            escaped = repr(text.rstrip())[2:-1]
+            line = f"{time.monotonic():.4f} worker {self._process.child.pid} {direction} {escaped}\n"
+            with contextlib.suppress(OSError):
+                os.write(2, line.encode())
 
 
 def _start(work: Callable[[], None]) -> threading.Thread:
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     return thread
-
-
-def _result_type(task: Task[Any]) -> Any:
-    return get_args(cast(Any, task).__orig_bases__[0])[0]
-
-
-def _describe_status(status: int) -> str:
-    if status >= 0:
-        return f"ended the process with exit status {status}"
-    names = {member.value: member.name for member in signal.Signals}
-    return f"crashed with {names.get(-status, f'signal {-status}')}"

@@ -3,54 +3,78 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ..protocol import Answer
-from ..report import Driver, Finding
+from ..protocol import Step
+from ..report import Driver, Finding, FindingKind, RemedyStep, Severity, kinds
 
-Kind = Literal["crashed", "hung", "deadline", "refused", "wrong-data", "internal"]
+FaultKind = Literal["crashed", "hung", "deadline", "refused", "wrong-data", "limit", "internal"]
 
 EVIDENCE_LINES, EVIDENCE_WIDTH = 8, 300
-CODES = {
-    "crashed": "driver-crashed",
-    "hung": "driver-hung",
-    "deadline": "deadline-exceeded",
-    "wrong-data": "wrong-data",
-    "internal": "worker-failed",
+BY_FAULT_KIND: dict[FaultKind, FindingKind] = {
+    "crashed": kinds.DRIVER_CRASHED,
+    "hung": kinds.DRIVER_HUNG,
+    "deadline": kinds.DEADLINE_EXCEEDED,
+    "wrong-data": kinds.WRONG_DATA,
+    "limit": kinds.RESOURCE_LIMIT,
+    "internal": kinds.WORKER_FAILED,
 }
-CODES_BY_REFUSED_CALL = {
-    "clGetPlatformIDs": "driver-failed",
-    "clIcdGetPlatformIDsKHR": "driver-failed",
-    "clGetDeviceIDs": "enumeration-failed",
-    "clCreateContext": "context-failed",
-    "clCreateCommandQueue": "queue-failed",
-    "clBuildProgram": "build-failed",
-}
-REINSTALL = "Update or reinstall the driver. For its bug tracker, run `clinfo-py doctor --report`."
-ADVICE = {
-    "driver-hung": f"If the driver is only slow, raise --timeout. Else see the kernel's log. {REINSTALL}",
-    "deadline-exceeded": "Raise --deadline, or select fewer devices.",
-    "wrong-data": "Do not trust this device's results. `clinfo-py check --memory` tests its memory.",
-    "worker-failed": "The fault may lie in clinfo-py or its installation. Reinstall it, or report this.",
-    "context-failed": f"Check that no other program holds the device or all of its memory. {REINSTALL}",
+BY_REFUSED_FUNCTION = {
+    "clGetPlatformIDs": kinds.DRIVER_FAILED,
+    "clIcdGetPlatformIDsKHR": kinds.DRIVER_FAILED,
+    "clGetDeviceIDs": kinds.ENUMERATION_FAILED,
+    "clCreateContext": kinds.CONTEXT_FAILED,
+    "clCreateCommandQueue": kinds.QUEUE_FAILED,
+    "clBuildProgram": kinds.BUILD_FAILED,
 }
 
 
 class Fault(Exception):
-    """`step` is the call that was under way, and `answers` are those that arrived before it."""
+    """A task's failure.
+
+    `function` is the call that was refused or under way. Where a worker died, `steps` are the calls that may
+    be to blame, and `ending` says how it died.
+    """
 
     def __init__(
-        self, kind: Kind, step: str, text: str, evidence: Sequence[str] = (), answers: Sequence[Answer] = ()
+        self,
+        kind: FaultKind,
+        text: str,
+        evidence: Sequence[str] = (),
+        *,
+        function: str = "",
+        steps: Sequence[Step] = (),
+        ending: str = "",
     ) -> None:
         super().__init__(text)
-        self.kind, self.step, self.text, self.answers = kind, step, text, answers
+        self.kind, self.text, self.function, self.steps, self.ending = kind, text, function, steps, ending
         self.evidence = tuple(line[-EVIDENCE_WIDTH:] for line in evidence if line.strip())[-EVIDENCE_LINES:]
 
     @property
-    def code(self) -> str:
-        return CODES.get(self.kind) or CODES_BY_REFUSED_CALL.get(self.text.partition(" ")[0], "call-failed")
+    def killed_worker(self) -> bool:
+        """Whether a driver crashed or hung."""
+        return self.kind in {"crashed", "hung"}
 
-    def finding(self, subject: str, drivers: Sequence[Driver], stage: str = "") -> Finding:
+    @property
+    def is_ours(self) -> bool:
+        """Whether it comes of clinfo-py or its limits, and so says nothing about any driver."""
+        return self.kind in {"deadline", "limit", "internal"}
+
+    @property
+    def finding_kind(self) -> FindingKind:
+        return BY_FAULT_KIND.get(self.kind) or BY_REFUSED_FUNCTION.get(self.function, kinds.CALL_FAILED)
+
+    def finding(
+        self,
+        subject: str,
+        drivers: Sequence[Driver],
+        stage: str = "",
+        *remedy: RemedyStep,
+        kind: FindingKind | None = None,
+        advice: str | None = None,
+        severity: Severity | None = None,
+    ) -> Finding:
+        """Return the finding, whose message starts with `stage` and ends with the drivers' names."""
         names = "; ".join(f"{driver.source}: {driver.library}".rstrip(": ") for driver in drivers)
         message = f"{f'{stage}: ' if stage else ''}{self.text}{f' [{names}]' if names else ''}"
-        return Finding(
-            self.code, "error", subject, message, ADVICE.get(self.code, REINSTALL), "", self.evidence
+        return (kind or self.finding_kind).finding(
+            subject, message, *remedy, advice=advice, evidence=self.evidence, severity=severity
         )

@@ -1,25 +1,27 @@
-"""Loading the drivers: all together, and when that fails, as many as will go together."""
+"""Loads the drivers: all together, and when that fails, as many as will go together."""
 
 from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from ..host import commands
-from ..host.icd_files import registered_drivers, restricted_environment
+from .. import remedies
+from ..host.icd_files import restricted_environment
 from ..host.libraries import vendor_of_library
 from ..protocol import ExamineLibrary, FindLoader, LoadDrivers
-from ..report import Driver, Finding, Host, Loader
+from ..report import Driver, Finding, Loader, RemedyStep, Severity, kinds
+from ..systems import system
 from .faults import Fault
-from .supervisor import Line, Site, Supervisor
+from .pool import PoolClient, WorkerPool
+from .supervisor import Supervisor
 
 
-class Loading:
-    """The sites at which the working drivers can be reached, and what became of the others."""
+class DriverLoading:
+    """Finds the pools of workers in which the working drivers load, and records what became of the others."""
 
-    def __init__(self, supervisor: Supervisor, host: Host, environment: dict[str, str]) -> None:
-        self.supervisor, self.host, self.environment = supervisor, host, environment
+    def __init__(self, supervisor: Supervisor, environment: dict[str, str]) -> None:
+        self.supervisor, self.environment = supervisor, environment
         self.loader: Loader | None = None
-        self.sites: list[Site] = []
+        self.pools: list[WorkerPool] = []
         self.findings: list[Finding] = []
         self._drivers: list[Driver] = []
         # The libraries that gave a platform, and None for a platform that none of them owns.
@@ -30,137 +32,157 @@ class Loading:
     def drivers(self) -> tuple[Driver, ...]:
         return tuple(self._examined.get(driver, driver) for driver in self._drivers)
 
-    def load_registered(self, meanwhile: Callable[[Site], None] = lambda site: None) -> None:
-        site = Site(self.supervisor, self.environment)
-        site.preloads = True
+    def load_registered(self, meanwhile: Callable[[WorkerPool], None] = lambda pool: None) -> None:
+        """Load the registered drivers. `meanwhile` gets their pool just before they start to load."""
+        pool = WorkerPool(self.supervisor, self.environment)
+        pool.preloads = True
         try:
-            self.loader = Line(site, "the loader").call(FindLoader())
+            self.loader = PoolClient(pool, "the loader").call(FindLoader())
         except Fault as fault:
             self.findings.append(fault.finding("loader", ()))
             return
-        self._drivers = registered_drivers(self.loader)
-        site.drivers = [driver for driver in self._drivers if driver.state == "loaded"]
-        meanwhile(site)
+        self._drivers = system.registered_drivers(self.loader)
+        pool.drivers = [driver for driver in self._drivers if driver.state == "loaded"]
+        meanwhile(pool)
         empty = [driver for driver in self._drivers if driver.state == "empty"]
-        if not (failure := self._load(site)):
-            self.sites = [site]
+        if not (failure := self._load(pool)):
+            self.pools = [pool]
         # Given an empty name, Khronos's newer loaders load themselves as a driver, and hang.
-        elif empty and isinstance(without_empty := self._try(site.drivers), Site):
-            self.sites = [without_empty]
-            finding = failure.finding(_subject(empty), empty, "loading an empty .icd file")
-            self.findings.append(replace(finding, advice="Remove it.", command=self._unregister(empty[0])))
+        elif empty and isinstance(without_empty := self._try(pool.drivers), WorkerPool):
+            self.pools = [without_empty]
+            stage, remedy = "loading an empty .icd file", self._unregister(empty[0])
+            self.findings.append(failure.finding(_subject(empty), empty, stage, remedy, advice="Remove it."))
         else:
-            self._isolate(site.drivers, failure)
+            self._isolate(pool.drivers, failure)
         self._examine_skipped()
 
-    def load_embedded(self, library: str) -> Site | None:
-        site = self._site_of_library(Driver("the cpu extra", library))
-        if fault := self._load(site):
-            self.findings.append(fault.finding("embedded", site.drivers))
+    def load_embedded(self, library: str) -> WorkerPool | None:
+        pool = self._pool_for_library(Driver("the cpu extra", library))
+        if fault := self._load(pool):
+            self.findings.append(fault.finding("embedded", pool.drivers))
             return None
-        self.sites.append(site)
-        return site
+        self.pools.append(pool)
+        return pool
 
-    def _site_of_library(self, driver: Driver) -> Site:
-        """pyopencl's loader takes a library in place of a folder, which not every loader does."""
+    def _pool_for_library(self, driver: Driver) -> WorkerPool:
+        """Return a pool that loads one library.
+
+        Only pyopencl's loader is sure to take one in place of a folder.
+        """
         environment = {"OCL_ICD_VENDORS": driver.entry, "OCL_ICD_FILENAMES": ""}
-        return Site(self.supervisor, self.environment | environment, [driver], loader="bundled")
+        return WorkerPool(self.supervisor, self.environment | environment, [driver], loader="bundled")
 
     def leave(self) -> None:
-        for site, fault in zip(self.sites, self.supervisor.side_by_side(Site.leave, self.sites), strict=True):
+        """End the workers, and record any driver that crashes or hangs at exit."""
+        for pool, fault in zip(
+            self.pools, self.supervisor.side_by_side(WorkerPool.leave, self.pools), strict=True
+        ):
             if fault:
-                self._blame_exit(site, fault)
-            if stray := site.unexplained():
-                self._report_stray(site.drivers, stray)
+                self._record_exit_fault(pool, fault)
+            if unrepeated := pool.unexplained_fault():
+                self._record_unrepeated(pool.drivers, unrepeated)
 
-    def _report_stray(self, drivers: Sequence[Driver], fault: Fault) -> None:
-        finding = fault.finding(_subject(drivers), drivers, "once, and not when tried again")
+    def _record_unrepeated(self, drivers: Sequence[Driver], fault: Fault) -> None:
         # A cold start, or calls that only queue behind each other, look like a hang.
-        self.findings.append(replace(finding, severity="warning") if fault.kind == "hung" else finding)
+        severity: Severity | None = "warning" if fault.kind == "hung" else None
+        stage = "once, and not when tried again"
+        self.findings.append(fault.finding(_subject(drivers), drivers, stage, severity=severity))
 
-    def _load(self, site: Site, *, list_devices: bool = False) -> Fault | None:
-        names = ", ".join(driver.name for driver in site.drivers) or "the loader"
+    def _load(self, pool: WorkerPool, *, list_devices: bool = False) -> Fault | None:
+        names = ", ".join(driver.name for driver in pool.drivers) or "the loader"
         try:
-            task = LoadDrivers([driver.library for driver in site.drivers], list_devices)
-            platforms = Line(site, names).call(task)
+            task = LoadDrivers([driver.library for driver in pool.drivers], list_devices)
+            platforms = PoolClient(pool, names).call(task)
         except Fault as fault:
             return fault
-        if site.loader == "system":
+        if pool.loader == "system":
             self.loader = platforms.loader
-        site.libraries = [next(iter(names), None) for names in platforms.libraries]
-        self._provided.update(site.libraries, *platforms.libraries)
+        pool.libraries = [next(iter(names), None) for names in platforms.libraries]
+        self._provided.update(pool.libraries, *platforms.libraries)
         return None
 
-    def _try(self, drivers: Sequence[Driver]) -> Site | Fault:
+    def _try(self, drivers: Sequence[Driver]) -> WorkerPool | Fault:
+        """Load only these drivers, in a new pool."""
         try:
             restriction = restricted_environment(drivers, self.supervisor.temporary_folder())
-            site = Site(self.supervisor, self.environment | restriction, drivers)
+            pool = WorkerPool(self.supervisor, self.environment | restriction, drivers)
         except OSError as error:
             if len(drivers) > 1:
-                return Fault("internal", "", f"no temporary folder can be written: {error.strerror}")
-            site = self._site_of_library(drivers[0])
-        return self._load(site, list_devices=True) or site
+                return Fault("internal", f"no temporary folder can be written: {error.strerror}")
+            pool = self._pool_for_library(drivers[0])
+        return self._load(pool, list_devices=True) or pool
 
     def _isolate(self, drivers: Sequence[Driver], fault: Fault) -> None:
-        if len(drivers) < 2 or fault.kind in {"deadline", "internal"}:
-            self._condemn(drivers, fault)
+        """After the drivers failed to load together, try each alone and then those that worked together."""
+        if len(drivers) < 2 or fault.is_ours:
+            self._record_broken(drivers, fault)
             return
         alone = self.supervisor.side_by_side(self._try, [[driver] for driver in drivers])
         for driver, outcome in zip(drivers, alone, strict=True):
             if isinstance(outcome, Fault):
-                self._condemn([driver], outcome)
-        working = [outcome for outcome in alone if isinstance(outcome, Site)]
-        survivors = [site.drivers[0] for site in working]
+                self._record_broken([driver], outcome)
+        working = [outcome for outcome in alone if isinstance(outcome, WorkerPool)]
+        survivors = [pool.drivers[0] for pool in working]
         together = self._try(survivors) if len(survivors) > 1 else None
-        if isinstance(together, Site):
-            self.sites = [together]
-        elif together and together.kind not in {"deadline", "internal"}:
-            self.sites = self._separate(working, together)
+        if isinstance(together, WorkerPool):
+            self.pools = [together]
+        elif together and not together.is_ours:
+            self.pools = self._separate(working, together)
         else:
-            self.sites = working
-        for site in set(working) - set(self.sites):
-            site.abandon()
+            self.pools = working
+        for pool in set(working) - set(self.pools):
+            pool.kill()
         if not self.findings:
-            self._report_stray(drivers, fault)
-        elif self.sites:
+            self._record_unrepeated(drivers, fault)
+        elif self.pools:
             message = "Applications load every driver, and so meet this fault. "
             message += "The numbers are those that the loader gives without the driver at fault."
-            self.findings.append(Finding("renumbered", "warning", "loader", message))
+            self.findings.append(kinds.RENUMBERED.finding("loader", message))
 
-    def _separate(self, alone: list[Site], fault: Fault) -> list[Site]:
-        """Find the drivers that clash: those without any one of which the rest will load."""
-        drivers = [site.drivers[0] for site in alone]
+    def _separate(self, alone: list[WorkerPool], fault: Fault) -> list[WorkerPool]:
+        """Find the drivers that clash, by leaving out each in turn, and return pools that keep them apart."""
+        drivers = [pool.drivers[0] for pool in alone]
         others = [[driver for driver in drivers if driver is not left_out] for left_out in drivers]
         outcomes = self.supervisor.side_by_side(self._try, others) if len(drivers) > 2 else alone[::-1]
-        needed = [index for index, outcome in enumerate(outcomes) if isinstance(outcome, Site)]
+        needed = [index for index, outcome in enumerate(outcomes) if isinstance(outcome, WorkerPool)]
         clashing = [drivers[index] for index in needed] or drivers
-        finding = fault.finding(_subject(clashing), clashing, "these drivers work alone but not together")
         # Drivers that are only slow add up to a timeout.
         advice = (
-            f"{'If they are only slow, raise --timeout. ' * (fault.kind == 'hung')}Keep only what you need."
+            "If they are only slow, raise --timeout. " * (fault.kind == "hung") + kinds.DRIVERS_CLASH.advice
         )
-        command = self._unregister(clashing[-1])
-        self.findings.append(replace(finding, code="drivers-clash", advice=advice, command=command))
-        rest = [outcome for outcome in outcomes if isinstance(outcome, Site)]
-        for site in rest[:-1]:
-            if site not in alone:
-                site.abandon()
+        stage, remedy = "these drivers work alone but not together", self._unregister(clashing[-1])
+        self.findings.append(
+            fault.finding(
+                _subject(clashing), clashing, stage, remedy, kind=kinds.DRIVERS_CLASH, advice=advice
+            )
+        )
+        rest = [outcome for outcome in outcomes if isinstance(outcome, WorkerPool)]
+        for pool in rest[:-1]:
+            if pool not in alone:
+                pool.kill()
         return [rest[-1], alone[needed[-1]]] if needed else alone
 
-    def _condemn(self, drivers: Sequence[Driver], fault: Fault) -> None:
-        finding = fault.finding(_subject(drivers), drivers, "loading")
-        if len(drivers) == 1 and fault.kind in {"crashed", "hung"}:
-            advice = f"{finding.advice} Until then, unregister it so that other drivers work."
-            finding = replace(finding, advice=advice, command=self._unregister(drivers[0]))
-        self.findings.append(finding)
+    def _record_broken(self, drivers: Sequence[Driver], fault: Fault) -> None:
+        advice, remedy = fault.finding_kind.advice, []
+        if len(drivers) == 1 and fault.killed_worker:
+            advice += " Until then, unregister it so that other drivers work."
+            remedy.append(self._unregister(drivers[0]))
+        self.findings.append(fault.finding(_subject(drivers), drivers, "loading", *remedy, advice=advice))
         self._examined |= {driver: replace(driver, state="broken", detail=fault.text) for driver in drivers}
 
-    def _unregister(self, driver: Driver) -> str:
-        return commands.unregister(replace(self.host, drivers=self.drivers), driver)
+    def _unregister(self, driver: Driver) -> RemedyStep:
+        return remedies.unregister(driver, self.drivers)
 
     def _examine_skipped(self) -> None:
+        """Learn why each driver that gave no platform did not."""
         provided = self._provided
-        skipped = [driver for site in self.sites for driver in site.drivers if driver.library not in provided]
+        if self.loader and self.loader.preloaded and provided <= {None}:
+            # The preloaded library has taken the loader's place.
+            self._examined |= {
+                each: replace(each, state="unread") for each in self._drivers if each.state == "loaded"
+            }
+            return
+        skipped = [driver for pool in self.pools for driver in pool.drivers if driver.library not in provided]
         for driver, examined in zip(
             skipped, self.supervisor.side_by_side(self._examine, skipped), strict=True
         ):
@@ -169,34 +191,34 @@ class Loading:
                 self._examined[driver] = examined
 
     def _examine(self, driver: Driver) -> Driver:
-        site = Site(self.supervisor, self.environment)
+        pool = WorkerPool(self.supervisor, self.environment)
         try:
-            state, detail = Line(site, driver.name).call(ExamineLibrary(driver.library))
+            state, detail = PoolClient(pool, driver.name).call(ExamineLibrary(driver.library))
         except Fault as fault:
             if fault.kind == "refused" and vendor_of_library(driver.library) == "intel":
                 # Where it finds no GPU that it may open, Intel's driver says that it is out of memory.
-                site.abandon()
+                pool.kill()
                 return replace(driver, state="no-platform", detail=fault.text)
-            finding = fault.finding(driver.name, [driver], "loading")
             # No application reaches a library whose name is misspelt.
-            self.findings.append(
-                finding if driver.entry == driver.library else replace(finding, severity="warning")
-            )
+            severity: Severity | None = None if driver.entry == driver.library else "warning"
+            self.findings.append(fault.finding(driver.name, [driver], "loading", severity=severity))
             state, detail = "broken", fault.text
-        site.abandon()
+        pool.kill()
         return replace(driver, state=state, detail=detail)
 
-    def _blame_exit(self, site: Site, fault: Fault) -> None:
+    def _record_exit_fault(self, pool: WorkerPool, fault: Fault) -> None:
+        """Find out which of the pool's drivers fails at exit, by ending each alone."""
+
         def leave_alone(driver: Driver) -> Fault | None:
             outcome = self._try([driver])
-            return outcome.leave() if isinstance(outcome, Site) else None
+            return outcome.leave() if isinstance(outcome, WorkerPool) else None
 
-        suspects = site.drivers if len(site.drivers) > 1 and fault.kind != "deadline" else []
+        suspects = pool.drivers if len(pool.drivers) > 1 and fault.kind != "deadline" else []
         faults = self.supervisor.side_by_side(leave_alone, suspects)
         blamed = [
             each.finding(driver.name, [driver]) for driver, each in zip(suspects, faults, strict=True) if each
         ]
-        self.findings += blamed or [fault.finding(_subject(site.drivers), site.drivers)]
+        self.findings += blamed or [fault.finding(_subject(pool.drivers), pool.drivers)]
 
 
 def _subject(drivers: Sequence[Driver]) -> str:

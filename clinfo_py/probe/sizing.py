@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..catalogue import BENCHMARKS
+from ..catalogue.benchmarks import BENCHMARKS, Benchmark
 from ..errors import UsageError
-from ..host.resources import free_memory
 from ..report import Device
+from ..systems import system
 from ..units import GIB, KIB, MIB, format_size, power_of_two_below
 
 SMALLEST = 4 * KIB
@@ -18,6 +18,7 @@ ASSUMED_MEMORY = 128 * MIB
 
 
 def free_on(device: Device) -> int:
+    """Return the bytes of the device's memory that nothing else is known to hold."""
     health = device.health
     bounds = [device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") or ASSUMED_MEMORY]
     if not device.is_discrete:
@@ -30,15 +31,16 @@ def free_on(device: Device) -> int:
     return min(bounds)
 
 
-def default_size(device: Device, test: str, *, is_brief: bool) -> int:
-    """Large enough to defeat caches. All buffers together fit in a quarter of what is free."""
-    is_transfer = BENCHMARKS[test].group == "transfer"
-    if device.is_discrete:
+def default_size(device: Device, row: Benchmark, *, is_brief: bool) -> int:
+    """Return a size large enough to defeat caches, at which all buffers fit in a quarter of what is free."""
+    is_transfer = row.crosses_link
+    if is_brief and (device.health.in_use or not device.is_discrete):
+        # A job may need the rest at any moment. And faulting in the host's pages would take longer than
+        # all the rest of a check.
+        size = min(16 * MIB, free_on(device) // 16)
+    elif device.is_discrete:
         # Pinning is slow, and a link is saturated long before this.
         size = min(min(32 * MIB, _free_on_host() // 16) if is_transfer else 4 * GIB, free_on(device) // 8)
-    elif is_brief:
-        # Faulting in the host's pages would take longer than all the rest of a check.
-        size = min(16 * MIB, free_on(device) // 16)
     else:
         cache = device.integer("CL_DEVICE_GLOBAL_MEM_CACHE_SIZE")
         per_unit = 16 * MIB * device.integer("CL_DEVICE_MAX_COMPUTE_UNITS")
@@ -48,15 +50,16 @@ def default_size(device: Device, test: str, *, is_brief: bool) -> int:
 
 
 def fitting_size(device: Device, size: int) -> int | None:
-    """A size from a saved report, unless it no longer fits."""
+    """Return a size from a saved report, or None if it no longer fits."""
     fits = SMALLEST <= size <= min(_largest_buffer(device), free_on(device) // 4, LARGEST)
     return size // GRANULE * GRANULE if fits else None
 
 
 def checked_size(size: int, devices: Sequence[Device], tests: Sequence[str]) -> int:
+    """Return --size rounded down to whole vectors, or raise UsageError if it does not fit on every device."""
     rows = [BENCHMARKS[test] for test in tests]
     on_device = max(row.buffers for row in rows)
-    on_host = max((row.buffers + 1 for row in rows if row.group == "transfer"), default=0)
+    on_host = max((row.buffers + 1 for row in rows if row.crosses_link), default=0)
 
     def largest(device: Device) -> int:
         copies = on_device if device.is_discrete else on_device + on_host
@@ -96,5 +99,5 @@ def _largest_buffer(device: Device) -> int:
 
 
 def _free_on_host() -> int:
-    free = free_memory()
+    free = system.free_memory()
     return 1 << 62 if free is None else free

@@ -8,7 +8,7 @@ GOOD, BAD, CAUTION, ACCENT = "green", "bold red", "color(166)", "color(32)"
 
 
 class Canvas(NamedTuple):
-    """Without a width, lines may be of any length."""
+    """What the output can show. Without a width, lines may be of any length."""
 
     width: int | None = None
     unicode: bool = False
@@ -20,7 +20,7 @@ class Span(NamedTuple):
 
 
 class Line(NamedTuple):
-    """A `verbatim` line is never broken, so that it can be copied."""
+    """A line of text. A `verbatim` one is never broken, so that it can be copied."""
 
     parts: Sequence[Span | str] = ()
     indent: int = 0
@@ -28,7 +28,10 @@ class Line(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """A column whose heading starts with ">" is aligned to the right. Empty headings are not shown."""
+    """A table.
+
+    A column whose heading starts with ">" is aligned to the right. Empty headings are not shown.
+    """
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Span | str]]
@@ -69,7 +72,7 @@ Block = Line | Grid | Field
 
 
 def printable(text: str) -> str:
-    """Text that can neither act on a terminal nor start a line. All output passes through here."""
+    """Return text with control characters as escapes, which neither act on a terminal nor start a line."""
     return (
         text
         if text.isprintable()

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ..properties.table import QUERIES_BY_NAME
-from ..report import ABSENCES, Device, Finding, Loader, Platform, Report, Value
+from ..report import Device, Finding, Loader, Platform, Report, Value, kinds
+from ..report.finding import InCheck
 from ..units import format_size
 from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Line, Span, line
 
@@ -58,7 +59,7 @@ def human_value(name: str, value: Value) -> str:
 
 def finding_blocks(finding: Finding, *, with_advice: bool = True) -> Iterator[Block]:
     label = Span(finding.severity, SEVERITY_STYLES[finding.severity])
-    subject = "" if finding.code in ABSENCES else f"{finding.subject}: "
+    subject = "" if finding.kind.in_check is InCheck.NO_DEVICE else f"{finding.subject}: "
     yield line(label, f": {subject}{finding.message} ", Span(f"({finding.code})", "dim"))
     yield from evidence_blocks(finding)
     if with_advice and finding.advice:
@@ -72,19 +73,26 @@ def evidence_blocks(finding: Finding) -> Iterator[Block]:
 
 
 def notes(report: Report) -> Iterator[Block]:
-    """For standard error: every error, and of the warnings about the host only the likeliest cause."""
+    """Yield the findings for standard error: all but the lesser warnings about the host."""
     ids = {device.id for device in report.devices}
+    others = report.scope.unselected if report.scope else ()
+    platforms = (*others, *report.platforms)
+    unselected = {each.id for each in platforms} | {
+        each.id for platform in platforms for each in platform.devices
+    }
     warnings = [finding for finding in report.findings if finding.severity == "warning"]
-    about_devices = [each for each in warnings if each.subject in ids or each.code == "no-match"]
+    about_devices = [each for each in warnings if each.subject in ids or each.kind is kinds.NO_MATCH]
     about_host = [each for each in warnings if each not in about_devices]
     for finding in (*report.errors, *about_devices):
         yield from finding_blocks(finding)
     if about_host:
-        first = next((each for each in about_host if each.code == "no-device"), about_host[0])
-        subject = (
-            f"{first.subject}: " if first.subject[:1].isdigit() and first.subject not in first.message else ""
+        first = next((each for each in about_host if each.kind is kinds.NO_DEVICE), about_host[0])
+        subject = f"{first.subject}: " if first.subject in unselected else ""
+        more = (
+            f" and {len(about_host) - 1} more"
+            if len(about_host) > 1 and first.kind is not kinds.NO_DEVICE
+            else ""
         )
-        more = f" and {len(about_host) - 1} more" if len(about_host) > 1 and first.code != "no-device" else ""
         yield line(
             Span("warning", CAUTION), f": {subject}{first.message} Run `clinfo-py doctor` about this{more}."
         )

@@ -27,6 +27,8 @@ def difference_view(difference: Difference, canvas: Canvas) -> Iterator[Block]:
                 yield line(
                     Span(f"{change.kind}:", GOOD if change.kind == "added" else BAD), f" {title}{place}"
                 )
+            elif change.kind == "replaced":
+                yield line(Span("replaced:", CAUTION), f" {title} (UUID {change.old} -> {change.new})")
             elif canvas.width is None:
                 yield line(f"changed: {title}: {change.name}: {_describe(change, canvas)}")
             else:
@@ -61,6 +63,8 @@ def fleet_view(fleet: Fleet, canvas: Canvas) -> Iterator[Block]:
         f"{count(fleet.nodes, 'node')} in {count(len(fleet.groups), 'group')}; {len(odd)} with findings."
     )
     yield line(Span(summary, CAUTION if fleet.exit_status else GOOD))
+    if fleet.groups and not fleet.tested:
+        yield line("No report holds a test, so only the hardware and drivers were compared.")
     for group in fleet.groups:
         yield line()
         yield line(Span(f"{count(len(group.hosts), 'node')}: ", "bold"), group.folded)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..report import Device, Report
+from ..report import Device, Report, kinds
 from ..units import count
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Span, line
 from .common import device_name, finding_blocks, loader_text
@@ -17,13 +17,15 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
 
 
 def findings_view(report: Report) -> Iterator[Block]:
-    problems = [each for each in report.findings if each.severity != "info" and each.code != "no-device"]
+    problems = [
+        each for each in report.findings if each.severity != "info" and each.kind is not kinds.NO_DEVICE
+    ]
     working = sum(device.status == "ok" and report.works(device) for device in report.devices)
     if report.devices and all(device.embedded for device in report.devices):
         yield line(Span("There is only the embedded runtime, so other applications have no device.", CAUTION))
     elif report.devices and not problems:
         yield line(Span("All clear", GOOD), f": {count(working, 'device')} working.")
-    elif any(each.code == "no-match" for each in problems):
+    elif any(each.kind is kinds.NO_MATCH for each in problems):
         yield line(Span("No device matches the selection.", BAD))
     else:
         devices = (
@@ -33,7 +35,9 @@ def findings_view(report: Report) -> Iterator[Block]:
         )
         causes = count(len(problems), "problem") + " found" if problems else "no cause is known"
         yield line(Span(f"{devices}; {causes}.", BAD if report.exit_status else CAUTION))
-    notable = [each for each in report.findings if each.severity == "info" and each.code != "driver-idle"]
+    notable = [
+        each for each in report.findings if each.severity == "info" and each.kind is not kinds.DRIVER_IDLE
+    ]
     for finding in (*sorted(problems, key=lambda each: each.severity != "error"), *notable):
         yield line()
         yield from finding_blocks(finding)

@@ -6,7 +6,7 @@ from ..properties.query import short_name
 from ..properties.records import in_table_order
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Health, Platform, Report
-from ..units import format_size, link_text
+from ..report.health import READINGS
 from .blocks import ACCENT, CAUTION, Block, Canvas, Field, Span, line
 from .common import device_heading, embedded_mark, human_value, loader_text, platform_heading, raw_value
 
@@ -14,7 +14,7 @@ Row = tuple[str, Span | str]
 
 
 def plain_view(report: Report) -> Iterator[Block]:
-    """The classic DumpInfo report."""
+    """Yield one line for each property, under its full name."""
     is_whole = report.coverage != "filtered"
     for platform in report.platforms:
         vendor, version = (platform.properties.get(f"CL_PLATFORM_{part}") for part in ("VENDOR", "VERSION"))
@@ -90,29 +90,10 @@ def _derived(device: Device) -> list[Row]:
 
 
 def _health(health: Health) -> list[Row]:
-    def shown(value: float | None, unit: str = "") -> str:
-        return "" if value is None else f"{round(value, 1)}{unit}".replace(".0 ", " ").replace(".0%", "%")
-
-    def of(part: str, whole: str) -> str:
-        return f"{part} of {whole}" if part and whole else part
-
-    used, total = (
-        "" if size is None else format_size(size) for size in (health.memory_used, health.memory_total)
+    texts = (
+        (row.label, row.show(health) if row.show else health.text(name)) for name, row in READINGS.items()
     )
-    link = link_text(health.pcie_generation, health.pcie_width) if health.pcie_width else ""
-    best = link_text(health.pcie_max_generation, health.pcie_max_width) if health.pcie_max_width else ""
-    rows = {
-        "Temperature": shown(health.temperature, " C"),
-        "Memory used": of(used, total),
-        "Utilisation": shown(health.utilization, "%"),
-        "Power": of(shown(health.power, " W"), shown(health.power_limit, " W")),
-        "Throttling": "" if health.throttling is None else ", ".join(health.throttling) or "none",
-        "ECC errors, corrected": shown(health.ecc_corrected),
-        "ECC errors, uncorrected": shown(health.ecc_uncorrected),
-        "PCIe link" if health.pcie_under_load else "PCIe link, idle": of(link, best),
-        "Other processes": shown(health.processes),
-    }
-    return [(label, text) for label, text in rows.items() if text]
+    return [(label, text) for label, text in texts if label and text]
 
 
 def _image_formats(device: Device) -> list[Row]:

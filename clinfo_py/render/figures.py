@@ -35,7 +35,8 @@ def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
         yield grid if has_room else Grid(HEADINGS[:-1], [row[:-1] for row in rows], 2).without_empty_columns()
     reasons = {test: each.reason for test, each in device.measurements.items() if test not in figures}
     for reason, tests in _grouped(reasons):
-        yield line(f"{tests}: ", Span(reason, BAD if reason.startswith("failed") else ""), indent=2)
+        has_failed = any(each.failed and each.reason == reason for each in device.measurements.values())
+        yield line(f"{tests}: ", Span(reason, BAD if has_failed else ""), indent=2)
     if not has_room:
         for counted, tests in _grouped({test: each.counted for test, each in figures.items()}):
             yield line(Span(f"{tests}: {counted}", "dim"), indent=2)
@@ -77,7 +78,7 @@ def _bar(share: float, canvas: Canvas) -> str:
 
 
 def _chart(test: str, points: Sequence[Measurement], canvas: Canvas) -> Iterator[Block]:
-    """One column for each size, so that every step to the right doubles it."""
+    """Yield a bar chart with one column for each size."""
     peak = max(each.figure or 0 for each in points)
     top = format_figure(peak, points[0].unit)
     step = max(min(((canvas.width or 80) - len(top) - 4) // len(points), 4), 1)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from ..report import ABSENCES, Report
+from ..report import Report
 from ..units import parse_time
 from .blocks import plain_text, printable
 from .common import device_name, finding_blocks
@@ -46,7 +46,7 @@ def _cases(report: Report) -> Iterator[tuple[str, str | None, str, str]]:
             if trial.outcome != "failed":
                 yield f"{label}: {name}", "skipped" if trial.outcome == "skipped" else None, trial.detail, ""
     for finding in report.findings:
-        if finding.severity == "error" or finding.code in ABSENCES:
+        if finding.is_failure:
             yield (
                 f"{finding.subject}: {finding.code}",
                 "failure",

@@ -12,7 +12,7 @@ HEADINGS = ("P:D", ">#", "Name", "Vendor", "Type", "OpenCL", "Driver", ">Units",
 
 
 def plain_view(report: Report) -> Iterator[Block]:
-    """The layout of `clinfo -l`."""
+    """Yield the devices in the layout of `clinfo -l`."""
     for platform in report.platforms:
         yield line(f"Platform #{platform.index}: {platform.name}")
         for device in platform.devices:

@@ -51,7 +51,10 @@ def _main_properties(report: Report) -> Iterable[Block]:
 
 
 def _code_block(text: str, room: int) -> str:
-    """Indented and not fenced: nothing inside can close it, so no driver's text is read as Markdown."""
+    """Return text as an indented code block of at most `room` characters.
+
+    Unlike a fence, nothing can close it.
+    """
     lines, block = text.splitlines(), ""
     for done, each in enumerate(lines):
         shown = each if len(each) <= LONGEST_LINE else f"{each[:LONGEST_LINE]} (cut here)"

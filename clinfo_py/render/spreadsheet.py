@@ -23,7 +23,7 @@ def spreadsheet(report: Report) -> str:
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
+    """Return a cell, quoted if a spreadsheet would run it as a formula."""
     if not isinstance(cell, str):
         return cell
     return f"'{printable(cell)}" if cell.lstrip().startswith(("=", "+", "-", "@")) else printable(cell)

@@ -1,70 +1,90 @@
-"""What `check` prints: a line for each device, one for each failure, and the verdict."""
+"""What `check` prints: a line for each device, one for each finding, and the verdict."""
 
 from collections.abc import Iterator
 
-from ..report import ABSENCES, Device, Report
+from ..catalogue.benchmarks import BENCHMARKS
+from ..catalogue.needs import first_absence
+from ..catalogue.trials import TRIALS, When
+from ..report import Device, Report
 from ..units import count, format_figure
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Span, line
 from .common import device_name, evidence_blocks
 
-HEADLINE_TESTS = ("copy", "h2d")
-PASS, FAIL, WARN = Span("PASS", GOOD), Span("FAIL", BAD), Span("WARN", CAUTION)
+PASS, FAIL, WARN, BUSY = Span("PASS", GOOD), Span("FAIL", BAD), Span("WARN", CAUTION), Span("BUSY", CAUTION)
 
 
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     for device in report.devices:
-        label = (
-            FAIL if not report.works(device) else Span("BUSY", CAUTION) if device.status == "busy" else PASS
-        )
+        label = FAIL if not report.works(device) else BUSY if device.status == "busy" else PASS
         yield line(label, f" {device.id} {device_name(device)}: {_summary(device)}")
     for finding in sorted(report.findings, key=lambda each: each.severity != "error"):
-        is_failure = finding.severity == "error" or finding.code in ABSENCES
-        if is_failure or finding.severity == "warning":
-            advice = f" {finding.advice}" if is_failure and finding.advice else ""
+        if finding.is_failure or finding.severity == "warning":
+            advice = f" {finding.advice}" if finding.is_failure and finding.advice else ""
             text = f" {finding.subject}: {finding.message}{advice} "
-            yield line(FAIL if is_failure else WARN, text, Span(f"({finding.code})", "dim"))
-            if finding.code.startswith(("driver-", "build-", "worker-")):
+            yield line(FAIL if finding.is_failure else WARN, text, Span(f"({finding.code})", "dim"))
+            if finding.kind.quotes_driver:
                 yield from evidence_blocks(finding)
-        elif finding.code == "replayed":
-            yield line(finding.message)
-    warnings = sum(
-        finding.severity == "warning" and finding.code not in ABSENCES for finding in report.findings
-    )
+        elif finding.kind.is_verdict:
+            yield line(Span("NOTE", "dim"), f" {finding.subject}: {finding.message}")
+    yield _last_line(report)
+
+
+def _last_line(report: Report) -> Block:
+    """Return the verdict.
+
+    That of a failure holds the first reason, so that it can serve as a drain message.
+    """
+    warnings = sum(each.severity == "warning" and not each.is_failure for each in report.findings)
     tally = f"{count(len(report.errors), 'error')}, {count(warnings, 'warning')}"
     devices = count(len(report.devices), "device")
-    if report.exit_status == 0:
-        yield line(Span("Passed", GOOD), f": {devices}, {tally}.")
-    elif report.devices:
-        yield line(
-            Span("Failed", BAD), f": {tally}; {sum(map(report.works, report.devices))} of {devices} passed."
+    if report.passed:
+        busy = sum(device.status == "busy" for device in report.devices)
+        return line(
+            Span("Passed", GOOD), f": {devices}{f' ({busy} busy and not tested)' if busy else ''}, {tally}."
         )
-    else:
-        yield line(Span("Failed", BAD), ": there is no device to check.")
+    reason = next(
+        (f"{each.subject}: {each.message.rstrip('.')}" for each in report.failures), "there is no device"
+    )
+    passed = (
+        f"{sum(map(report.works, report.devices))} of {devices} passed"
+        if report.devices
+        else "no device checked"
+    )
+    return line(Span("Failed", BAD), f": {reason} ({tally}; {passed}).")
 
 
 def _summary(device: Device) -> str:
-    if device.status != "ok" and not any(trial.outcome == "passed" for trial in device.trials.values()):
+    trials = device.trials
+    passed = [name for name, trial in trials.items() if trial.outcome == "passed"]
+    if device.status != "ok" and not passed:
         return device.failure or "not tested"
-    passed = [
-        "context",
-        "queue",
-        *(name for name, trial in device.trials.items() if trial.outcome == "passed"),
-    ]
-    parts = [f"{', '.join(passed)} ok"]
-    if not device.trials and (figures := len(device.figures)):
+    parts = [f"{', '.join(['context', 'queue', *passed])} ok"]
+    if not trials and (figures := len(device.figures)):
         parts.append(f"{count(figures, 'figure')} verified")
-    for name, trial in device.trials.items():
+    for name, trial in trials.items():
         if trial.outcome == "failed":
             parts.append(f"{name} failed")
-        elif trial.outcome == "skipped":
-            parts.append(
-                f"{name} skipped" + ("" if trial.detail.startswith("not tried") else f" ({trial.detail})")
-            )
-        elif name in {"memory", "gl-sharing"}:
+        elif trial.outcome == "skipped" and not trial.is_fault:
+            parts.append(f"{name} skipped ({trial.detail})")
+        elif trial.outcome == "passed" and name in TRIALS and TRIALS[name].when is When.ON_REQUEST:
             parts.append(f"{name}: {trial.detail}")
-    for test in HEADLINE_TESTS:
-        if (each := device.measurements.get(test)) and each.figure:
-            parts.append(f"{test} {format_figure(each.figure, each.unit)}")
+    for test, each in device.figures.items():
+        if test in BENCHMARKS and BENCHMARKS[test].is_headline:
+            busy = " (busy)" if "busy" in each.flags and device.health.in_use else ""
+            parts.append(f"{test} {format_figure(each.value or 0, each.unit)}{busy}")
     if device.health.temperature is not None:
         parts.append(f"{device.health.temperature:.0f} C")
+    if untried := ", ".join(_untried(device)):
+        parts.append(f"not tried: {untried}")
     return "; ".join(parts)
+
+
+def _untried(device: Device) -> Iterator[str]:
+    for name, row in TRIALS.items():
+        if trial := device.trials.get(name):
+            if trial.outcome == "skipped" and trial.is_fault:
+                yield name
+        elif row.when is When.ON_REQUEST:
+            yield f"--{name}"
+        elif not (row.implied_by and device.figures.keys() >= set(row.implied_by)):
+            yield f"{name} (not advertised)" if first_absence(device, row.needs) else name

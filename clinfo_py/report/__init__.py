@@ -1,17 +1,21 @@
 """Everything learned about a machine, as frozen typed records."""
 
-from .device import Device, Health, Measurement, Properties, Trial, Value
-from .document import ABSENCES, FORMAT_VERSION, Depth, Finding, Platform, Report, Severity
+from . import kinds
+from .device import Device, Measurement, Properties, Trial, Value
+from .document import FORMAT_VERSION, Depth, Platform, Report, Scope
+from .finding import Action, Finding, FindingKind, RemedyStep, Severity
+from .health import Health
 from .host import DeviceNode, Driver, Gpu, Host, Loader
 
 __all__ = [
-    "ABSENCES",
     "FORMAT_VERSION",
+    "Action",
     "Depth",
     "Device",
     "DeviceNode",
     "Driver",
     "Finding",
+    "FindingKind",
     "Gpu",
     "Health",
     "Host",
@@ -19,8 +23,11 @@ __all__ = [
     "Measurement",
     "Platform",
     "Properties",
+    "RemedyStep",
     "Report",
+    "Scope",
     "Severity",
     "Trial",
     "Value",
+    "kinds",
 ]

@@ -5,13 +5,13 @@ from typing import Literal
 from msgspec import Struct
 
 from .device import Value
-from .document import Finding
+from .finding import Finding
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
-    """`subject` is the id in the newer report, or in the older one for what was removed."""
+    """One difference. `subject` is the id in the newer report, or in the older for what was removed."""
 
-    kind: Literal["added", "removed", "status", "property", "measurement"]
+    kind: Literal["added", "removed", "replaced", "status", "health", "property", "measurement"]
     subject: str
     owner: str
     name: str = ""
@@ -23,7 +23,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
 
 
 class Difference(Struct, frozen=True):
-    """`findings` are the errors met while probing this machine, where it is the newer side."""
+    """What changed. `findings` are the newer side's errors: all if it is this machine, else the new ones."""
 
     changes: tuple[Change, ...]
     findings: tuple[Finding, ...] = ()
@@ -31,6 +31,10 @@ class Difference(Struct, frozen=True):
     @property
     def exit_status(self) -> int:
         return 1 if self.changes or self.findings else 0
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_status == 0
 
 
 class Group(Struct, frozen=True):
@@ -43,12 +47,20 @@ class Group(Struct, frozen=True):
 
 
 class Fleet(Struct, frozen=True):
-    """The largest group comes first. The subject of each finding is a host."""
+    """Many nodes, grouped, with the largest group first. The subject of each finding is a host.
+
+    `tested` counts the nodes whose report holds a test of every device.
+    """
 
     nodes: int
     groups: tuple[Group, ...]
     findings: tuple[Finding, ...]
+    tested: int = 0
 
     @property
     def exit_status(self) -> int:
         return 1 if self.findings or len(self.groups) > 1 else 0
+
+    @property
+    def passed(self) -> bool:
+        return self.exit_status == 0

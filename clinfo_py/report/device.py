@@ -1,8 +1,11 @@
 """A device, and what was read from it, tried on it and measured on it."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
+
+from .health import Health
 
 Scalar = bool | int | float | str
 Value = Scalar | list[Scalar] | dict[str, Scalar | list[Scalar]]
@@ -11,50 +14,23 @@ Status = Literal["ok", "failed", "busy", "unchecked"]
 Flag = Literal["noisy", "busy", "cached", "above-limit", "zero-copy"]
 Figure = Annotated[float, Meta(gt=0, le=1e30)]
 
-BUSY_UTILIZATION = 20
-IDLE_MEMORY = 64 << 20
 SATURATING_SIZE = 8 << 20
-
-
-class Health(Struct, frozen=True, omit_defaults=True):
-    """Sensor readings in degrees Celsius, bytes, percent, watts, bits and MHz. An unread one is absent."""
-
-    temperature: float | None = None
-    memory_used: int | None = None
-    memory_total: int | None = None
-    utilization: float | None = None
-    power: float | None = None
-    power_limit: float | None = None
-    throttling: tuple[str, ...] | None = None
-    ecc_corrected: int | None = None
-    ecc_uncorrected: int | None = None
-    pcie_generation: int | None = None
-    pcie_max_generation: int | None = None
-    pcie_width: int | None = None
-    pcie_max_width: int | None = None
-    pcie_under_load: bool | None = None
-    memory_bus_width: int | None = None
-    memory_clock: int | None = None
-    processes: int | None = None
-    exclusive: bool | None = None
-    display: bool | None = None
-
-    @property
-    def holds_memory(self) -> bool:
-        return self.memory_used is None or self.memory_used > IDLE_MEMORY
-
-    @property
-    def is_working(self) -> bool:
-        # Utilisation lags by up to a second, so a job that has just ended still shows in it.
-        return (self.utilization or 0) >= BUSY_UTILIZATION and self.holds_memory
-
-    @property
-    def in_use(self) -> bool:
-        return bool(self.processes) or self.is_working
+# A pass that lasts this many seconds owes nothing to the cost of a launch, however small its buffer.
+SATURATING_SECONDS = 0.002
+SOFTWARE_NAMES = re.compile(
+    "llvmpipe|softpipe|lavapipe|swiftshader|basic render driver|oclgrind|simulator|emulat(ion|or)",
+    re.IGNORECASE,
+)
+# Cards of one model report a little more or less memory, by driver and by ECC mode.
+LIKE_MEMORY = 0.15
 
 
 class Measurement(Struct, frozen=True):
-    """The median of `samples`, or null and a `reason`. `spread` is their interquartile range over it."""
+    """One benchmark's result: a median, or null and a `reason`.
+
+    `spread` is the interquartile range over the median. `failed` tells a test that went wrong from one that
+    was skipped.
+    """
 
     value: Figure | None
     unit: str
@@ -68,6 +44,7 @@ class Measurement(Struct, frozen=True):
     variant: str | None = None
     limit: Figure | None = None
     flags: tuple[Flag, ...] = ()
+    failed: bool = False
 
     @property
     def figure(self) -> float | None:
@@ -75,12 +52,26 @@ class Measurement(Struct, frozen=True):
         return self.value if self.verified else None
 
     @property
-    def regime(self) -> int | None:
-        """The size where the figure depends on it, and None where it is large enough not to."""
-        return self.size if "cached" in self.flags or (self.size or 0) < SATURATING_SIZE else None
+    def limiting_size(self) -> int | None:
+        """The buffer's size if it is so small that the figure depends on it, and otherwise None."""
+        if not self.size or ("cached" not in self.flags and self.size >= SATURATING_SIZE):
+            return None
+        return None if self.is_slow_pass else self.size
+
+    @property
+    def is_slow_pass(self) -> bool:
+        """Whether one pass over the buffer took so long that the cost of a command does not show."""
+        return bool(self.value and min(self.size or 0, 1 << 64) / self.value >= SATURATING_SECONDS)
 
     def compares_with(self, other: "Measurement") -> bool:
-        return self.size == other.size or self.regime == other.regime
+        """Return whether the two buffer sizes allow the figures to be compared."""
+        if self.size == other.size:
+            return True
+        smaller, larger = sorted((self, other), key=lambda each: each.size or 0)
+        # A device that is slow even on the smaller buffer would be no faster on the larger.
+        return smaller.limiting_size is None and (
+            larger.limiting_size is None or (smaller.value or 0) < (larger.value or 0)
+        )
 
     def gain_over(self, earlier: float) -> float | None:
         """The relative change since `earlier`, negative when worse. A time is better when lower."""
@@ -91,7 +82,11 @@ class Measurement(Struct, frozen=True):
 
 
 class Trial(Struct, frozen=True):
-    """The result of one functional test: buffer, kernel, bandwidth, memory or gl-sharing."""
+    """The result of one functional test.
+
+    `is_fault` marks one that failed by a fault which has a finding of its own, or that such a fault kept from
+    running.
+    """
 
     outcome: Literal["passed", "failed", "skipped"]
     detail: str = ""
@@ -99,10 +94,14 @@ class Trial(Struct, frozen=True):
     errors: int | None = None
     offsets: tuple[int, ...] = ()
     bits: tuple[int, ...] = ()
+    is_fault: bool = False
 
 
 class Device(Struct, frozen=True, eq=False):
-    """One entry of a platform. Two are equal when they are the same hardware under the same platform."""
+    """One entry of a platform. Two are equal when they are the same hardware under the same platform.
+
+    `refused_allocation` is the smallest buffer that the driver refused to a benchmark.
+    """
 
     id: Annotated[str, Meta(pattern=r"^[0-9]{1,6}:[0-9]{1,6}$")]
     number: int
@@ -127,6 +126,7 @@ class Device(Struct, frozen=True, eq=False):
     trials: dict[str, Trial] = {}
     measurements: dict[str, Measurement] = {}
     sweeps: dict[str, tuple[Measurement, ...]] = {}
+    refused_allocation: int | None = None
 
     @property
     def hardware(self) -> tuple[str | int | None, ...]:
@@ -145,18 +145,24 @@ class Device(Struct, frozen=True, eq=False):
         return "cpu" in self.types
 
     @property
+    def is_software(self) -> bool:
+        """Whether it is a software renderer or a simulator, whatever type it claims."""
+        claims_to_be_both = self.is_cpu and "gpu" in self.types
+        return claims_to_be_both or bool(SOFTWARE_NAMES.search(self.name))
+
+    @property
     def is_discrete(self) -> bool:
         """Whether nothing says that it shares the host's memory."""
         return not self.is_cpu and "unified_memory" not in self.features
 
     @property
     def has_compiler(self) -> bool:
-        """True unless it says otherwise: a failed query must not excuse it from building."""
+        """Whether it can build kernels. A failed query counts as yes, so that it still has to."""
         return self.properties.get("CL_DEVICE_COMPILER_AVAILABLE") is not False
 
     @property
     def may_lack_compiler(self) -> bool:
-        """A healthy FPGA has none, and the embedded profile does not ask for one."""
+        """Whether a healthy device of its kind may have no compiler, as an FPGA has none."""
         is_fixed_function = bool(self.types) and set(self.types) <= {"accelerator", "custom"}
         return is_fixed_function or self.text("CL_DEVICE_PROFILE") == "EMBEDDED_PROFILE"
 
@@ -164,6 +170,15 @@ class Device(Struct, frozen=True, eq=False):
     def figures(self) -> dict[str, Measurement]:
         """The measurements that gave a verified value."""
         return {test: each for test, each in self.measurements.items() if each.figure}
+
+    def is_same_model(self, other: "Device") -> bool:
+        """Return whether both are one model under one platform. Slices of different sizes are not."""
+        if (self.platform, self.name) != (other.platform, other.name):
+            return False
+        units, memory = "CL_DEVICE_MAX_COMPUTE_UNITS", "CL_DEVICE_GLOBAL_MEM_SIZE"
+        less, more = sorted((self.integer(memory), other.integer(memory)))
+        has_like_memory = not self.is_discrete or more - less <= LIKE_MEMORY * more
+        return self.integer(units) == other.integer(units) and has_like_memory
 
     def integer(self, name: str) -> int:
         """A numeric property, or 0 where the driver gave none that it could have."""

@@ -5,33 +5,21 @@ from collections.abc import Callable, Iterable
 from typing import Literal
 
 from msgspec import Struct, field
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import astuple, force_setattr, replace
 
 from .device import Device, Properties
+from .finding import Finding
 from .host import Host
 
 FORMAT_VERSION = 1
-# Findings that stand for exit status 3.
-ABSENCES = {"no-device", "no-match"}
 
-Severity = Literal["error", "warning", "info"]
 Depth = Literal["summary", "applicable", "all"]
 Coverage = Literal[Depth, "filtered", "clinfo"]
 
 
-class Finding(Struct, frozen=True):
-    """Something that is wrong or worth knowing. `command` mends it, and is quoted for a POSIX shell."""
+class Platform(Struct, frozen=True, eq=False):
+    """One driver's platform. Two are equal when all that was learned of them and their devices is."""
 
-    code: str
-    severity: Severity
-    subject: str
-    message: str
-    advice: str = ""
-    command: str = ""
-    evidence: tuple[str, ...] = ()
-
-
-class Platform(Struct, frozen=True):
     index: int
     name: str
     library: str | None = None
@@ -59,9 +47,37 @@ class Platform(Struct, frozen=True):
     def id(self) -> str:
         return f"{self.index}:*"
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Platform):
+            return NotImplemented
+        # Devices themselves are equal by identity alone.
+        return astuple(self) == astuple(other) and all(
+            astuple(mine) == astuple(theirs) for mine, theirs in zip(self.devices, other.devices, strict=True)
+        )
+
+    __hash__ = None  # type: ignore[assignment]
+
+
+class Scope(Struct, frozen=True):
+    """The `--device` and `--type` values that a report was narrowed by, and an outline of what they left out.
+
+    It `is_open` if one of the former stands for any number of devices. Unless it `is_complete`, the report
+    had been narrowed before, by a selection that is not known.
+    """
+
+    devices: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    unselected: tuple[Platform, ...] = ()
+    is_open: bool = False
+    is_complete: bool = True
+
 
 class Report(Struct, frozen=True, kw_only=True):
-    """`coverage` says which properties were asked for, so that an absent one can be interpreted."""
+    """Everything that one run learned about a machine.
+
+    `coverage` says which properties were asked for, so that an absent one can be interpreted. Without a
+    `scope`, it is not known whether the machine has other devices than these.
+    """
 
     format_version: int
     tool: str = ""
@@ -71,6 +87,7 @@ class Report(Struct, frozen=True, kw_only=True):
     host: Host = field(default_factory=Host)
     platforms: tuple[Platform, ...]
     findings: tuple[Finding, ...] = ()
+    scope: Scope | None = None
 
     @property
     def devices(self) -> tuple[Device, ...]:
@@ -84,8 +101,34 @@ class Report(Struct, frozen=True, kw_only=True):
     def exit_status(self) -> int:
         return 1 if self.errors else 0 if self.devices else 3
 
+    @property
+    def passed(self) -> bool:
+        """Whether there is a device and no error."""
+        return self.exit_status == 0
+
+    @property
+    def failures(self) -> tuple[Finding, ...]:
+        """The reasons why it did not pass: the errors, then any finding that there is no device."""
+        absences = (each for each in self.findings if each.is_failure and each.severity != "error")
+        return (*self.errors, *absences)
+
+    def with_unselected(self) -> "Report":
+        """Return the report with the outlines of its unselected devices among the others."""
+        if not self.scope or not self.scope.unselected:
+            return self
+        merged = {each.index: each for each in self.scope.unselected}
+        for platform in self.platforms:
+            others = merged[platform.index].devices if platform.index in merged else ()
+            devices = sorted((*platform.devices, *others), key=lambda device: device.position)
+            merged[platform.index] = replace(platform, devices=tuple(devices))
+        return replace(
+            self,
+            platforms=tuple(merged[index] for index in sorted(merged)),
+            scope=Scope(is_complete=self.scope.is_complete),
+        )
+
     def works(self, device: Device) -> bool:
-        """Whether nothing is known against the device."""
+        """Return whether no error is known against the device."""
         return device.status != "failed" and all(error.subject != device.id for error in self.errors)
 
     def with_findings(self, findings: Iterable[Finding]) -> "Report":

@@ -22,7 +22,8 @@ DriverState = Literal[
 class Loader(Struct, frozen=True):
     """An ICD loader. `variables` are those that it honours, and `folder` is where it looks without them.
 
-    `problem` says why the system's loader, though present, could not be used.
+    `problem` says why the system's loader, though present, could not be used. `preloaded` is a library that
+    answers OpenCL's calls ahead of it.
     """
 
     path: str
@@ -33,6 +34,7 @@ class Loader(Struct, frozen=True):
     variables: tuple[str, ...] = ()
     folder: str | None = None
     platforms: tuple[str, ...] = ()
+    preloaded: str | None = None
 
 
 class Driver(Struct, frozen=True):
@@ -57,7 +59,10 @@ class Driver(Struct, frozen=True):
 
 
 class DeviceNode(Struct, frozen=True):
-    """`withheld` is the answer of a device cgroup, by which containers and jobs are given their GPUs."""
+    """A file in /dev, and whether this process may open it.
+
+    `withheld` means that a device cgroup refuses it, which is how containers and jobs are kept to their GPUs.
+    """
 
     path: str
     access: Literal["open", "denied", "withheld", "absent"]
@@ -71,6 +76,12 @@ class Gpu(Struct, frozen=True):
     address: str | None = None
     kernel_driver: str | None = None
     nodes: tuple[DeviceNode, ...] = ()
+    integrated: bool = False
+
+    @property
+    def subject(self) -> str:
+        """What a finding about it has as its subject."""
+        return self.address or self.vendor
 
     @property
     def can_be_opened(self) -> bool:
@@ -78,6 +89,8 @@ class Gpu(Struct, frozen=True):
 
 
 class Host(Struct, frozen=True):
+    """The machine. `family` is linux, macos or windows, and `kernel_modules` are the loaded GPU drivers."""
+
     name: str = ""
     system: str = ""
     distribution: str = ""
@@ -92,3 +105,6 @@ class Host(Struct, frozen=True):
     installed_drivers: tuple[str, ...] = ()
     gpus: tuple[Gpu, ...] = ()
     nvidia_uvm: DeviceNode | None = None
+    kernel_modules: tuple[str, ...] = ()
+    family: str = "linux"
+    address_space_limit: int | None = None

@@ -1,4 +1,4 @@
-"""Entries counted and paired by the hardware behind them."""
+"""Groups and pairs devices by the hardware behind them."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from .device import Device
 
 
 def group_by_hardware(devices: Sequence[Device]) -> list[list[Device]]:
-    """One list for each physical device. A host's CPU devices are one."""
+    """Return one list of entries for each physical device. A host's CPU devices count as one."""
     # One driver may give a card's address and UUID, and another only the UUID.
     by_uuid = {device.uuid: device.hardware for device in devices if device.uuid and device.pci_address}
     groups: dict[object, list[Device]] = {}
@@ -17,7 +17,7 @@ def group_by_hardware(devices: Sequence[Device]) -> list[list[Device]]:
 
 
 def pair_devices(old: Sequence[Device], new: Sequence[Device]) -> list[tuple[Device | None, Device | None]]:
-    """Each device with its equal on the other side, or with None."""
+    """Pair each device with its equal on the other side, or with None."""
     unpaired: dict[Device, list[Device]] = {}
     for device in new:
         unpaired.setdefault(device, []).append(device)

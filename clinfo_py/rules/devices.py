@@ -1,34 +1,106 @@
-"""Findings about the devices that OpenCL does offer."""
+"""Rules about the devices that OpenCL does offer: their health, and what their drivers refuse."""
 
 from collections.abc import Iterator
 
-from ..report import Finding, Report
+from ..properties.query import always
+from ..properties.table import DEVICE_QUERIES
+from ..report import Finding, Report, kinds
 from ..report.identity import group_by_hardware
-from ..units import count, link_text
+from ..units import count, format_size, link_text
+from .rule import rule
 
-# Running into the power cap is how a loaded card normally finds its clock.
-ALARMING_THROTTLES = {"hardware", "thermal", "power-brake", "prochot"}
+# Running into the power cap is how a loaded card normally finds its clock, so that is in neither set.
+HARDWARE_THROTTLES = {"hardware", "power-brake"}
+HEAT_THROTTLES = {"thermal", "prochot"}
+# Some sensors give 0 or a huge number for a limit that they do not have.
+PLAUSIBLE_TEMPERATURE_LIMITS = (50, 150)
+# The queries that every device of every version must answer.
+CORE_QUERIES = tuple(query.name for query in DEVICE_QUERIES if query.applies is always)
 
 
-def health(report: Report) -> Iterator[Finding]:
+@rule()
+def ecc_errors(report: Report) -> Iterator[Finding]:
     for device in report.devices:
-        readings = device.health
-        if errors := readings.ecc_uncorrected:
+        if errors := device.health.ecc_uncorrected:
             message = f"Uncorrected ECC errors since the driver loaded: expected 0, found {errors}."
-            advice = "Drain the card and reset it. If they return, replace it."
-            yield Finding("ecc-errors", "error", device.id, message, advice)
-        if reasons := sorted(ALARMING_THROTTLES.intersection(readings.throttling or ())):
-            message = f"The card is slowing itself down: {', '.join(reasons)}."
-            yield Finding("throttled", "warning", device.id, message, "Check its cooling and power supply.")
-        link = (readings.pcie_generation, readings.pcie_width)
-        best = (readings.pcie_max_generation, readings.pcie_max_width)
-        is_degraded = any(now and most and now < most for now, most in zip(link, best, strict=True))
-        if readings.pcie_under_load and is_degraded:
-            message = f"PCIe link under load: expected {link_text(*best)}, found {link_text(*link)}."
-            advice = "Reseat the card and its riser, and check the slot's settings in the firmware."
-            yield Finding("link-degraded", "warning", device.id, message, advice)
+            yield kinds.ECC_ERRORS.finding(device.id, message)
 
 
+@rule()
+def heat_and_power(report: Report) -> Iterator[Finding]:
+    for device in report.devices:
+        health = device.health
+        reasons = set(health.throttling or ())
+        # A laptop's processor asserts PROCHOT in ordinary use, and its integrated GPU then reports it.
+        by_hardware = reasons & (HARDWARE_THROTTLES | ({"prochot"} if device.is_discrete else set()))
+        names = ", ".join(sorted(reasons & (HARDWARE_THROTTLES | HEAT_THROTTLES)))
+        lowest, highest = PLAUSIBLE_TEMPERATURE_LIMITS
+        limit = health.temperature_limit
+        if limit and lowest <= limit <= highest and (health.temperature or 0) >= limit:
+            message = (
+                f"Temperature: expected under the card's own limit of {health.text('temperature_limit')}, "
+                f"found {health.text('temperature')}."
+            ) + (f" It is slowing itself down: {names}." if names else "")
+            yield kinds.OVERHEATED.finding(device.id, message)
+        elif by_hardware:
+            where = f", at {health.text('temperature')}" if health.temperature is not None else ""
+            yield kinds.HARDWARE_SLOWDOWN.finding(
+                device.id, f"The hardware is slowing the card down{where}: {names}."
+            )
+        elif names:
+            yield kinds.THROTTLED.finding(device.id, f"The card is slowing itself down: {names}.")
+
+
+@rule()
+def link(report: Report) -> Iterator[Finding]:
+    for device in report.devices:
+        health = device.health
+        if not health.pcie_under_load:
+            continue
+        now, best = (
+            (health.pcie_generation, health.pcie_width),
+            (health.pcie_max_generation, health.pcie_max_width),
+        )
+        # Each generation doubles a lane's rate.
+        halvings = min(max(best[0] - now[0], 0), 8) if now[0] and best[0] else 0
+        lanes, most_lanes = (now[1], best[1]) if now[1] and best[1] else (1, 1)
+        if halvings or lanes < most_lanes:
+            kind = kinds.LINK_TOO_SLOW if 4 * lanes <= most_lanes << halvings else kinds.LINK_DEGRADED
+            message = f"PCIe link under load: expected {link_text(*best)}, found {link_text(*now)}."
+            yield kind.finding(device.id, message)
+
+
+@rule()
+def refused_allocations(report: Report) -> Iterator[Finding]:
+    for device in report.devices:
+        if device.refused_allocation and not device.health.in_use and not device.health.is_full:
+            advertised = format_size(device.integer("CL_DEVICE_MAX_MEM_ALLOC_SIZE"))
+            message = (
+                f"Buffers: expected up to {advertised}, as advertised, "
+                f"found {format_size(device.refused_allocation)} refused."
+            )
+            yield kinds.ALLOCATION_REFUSED.finding(device.id, message)
+
+
+@rule()
+def refused_queries(report: Report) -> Iterator[Finding]:
+    # A query that kills the driver has an error of its own.
+    killed = {
+        each.subject for each in report.findings if each.kind in (kinds.DRIVER_CRASHED, kinds.DRIVER_HUNG)
+    }
+    for device in report.devices:
+        errors = device.property_errors
+        if (
+            errors
+            and device.id not in killed
+            and (refused := [name for name in CORE_QUERIES if name in errors])
+        ):
+            more = f", and {len(refused) - 1} more" if len(refused) > 1 else ""
+            message = f"Expected an answer to {refused[0]}, found {errors[refused[0]]}{more}."
+            yield kinds.QUERY_REFUSED.finding(device.id, message, evidence=refused[1:])
+
+
+@rule()
 def duplicates(report: Report) -> Iterator[Finding]:
     for entries in group_by_hardware(report.devices):
         # Runtimes for the processor are meant to stand side by side. Only the very same one twice is odd.
@@ -36,14 +108,14 @@ def duplicates(report: Report) -> Iterator[Finding]:
         if len(repeated) > 1:
             places = ", ".join(f"{each.id} ({each.platform})" for each in repeated)
             message = f"{repeated[0].name} is offered {count(len(repeated), 'time')}: {places}."
-            advice = "A program that uses every device will run on it more than once. Keep one registration."
-            yield Finding("duplicate-device", "warning", repeated[-1].id, message, advice)
+            yield kinds.DUPLICATE_DEVICE.finding(repeated[-1].id, message)
 
 
+@rule()
 def notable(report: Report) -> Iterator[Finding]:
     for device in report.devices:
         if device.embedded:
             message = "This is the embedded runtime of the cpu extra. Other applications do not see it."
-            yield Finding("embedded-runtime", "info", device.id, message)
+            yield kinds.EMBEDDED_RUNTIME.finding(device.id, message)
         if not device.has_compiler:
-            yield Finding("no-compiler", "info", device.id, "The device cannot build kernels from source.")
+            yield kinds.NO_COMPILER.finding(device.id, "The device cannot build kernels from source.")

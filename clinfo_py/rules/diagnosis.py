@@ -1,42 +1,46 @@
-"""Every rule that explains a machine."""
+"""Runs every rule on a report, whether it was just made or read from a file."""
 
-from collections.abc import Callable, Iterable
+from msgspec.structs import replace
 
-from ..report import Finding, Report
-from . import devices, drivers, figures, gpus
+from ..catalogue.trials import TRIALS
+from ..properties.derived import SUMMARY
+from ..remedies import worded
+from ..report import Finding, Report, kinds
+from ..report.finding import KINDS
+from . import devices, drivers, gpus, rates  # noqa: F401
+from .rule import RULES
+from .selection import as_seen_by_selection
 
-# The likelier a rule's findings are to be the cause of a missing device, the earlier it stands.
-RULES: tuple[Callable[[Report], Iterable[Finding]], ...] = (
-    gpus.hidden_gpus,
-    gpus.unreachable_gpus,
-    drivers.skipped_drivers,
-    drivers.ignored_variables,
-    drivers.overridden_folder,
-    drivers.unregistered_drivers,
-    gpus.nvidia_uvm,
-    gpus.confined,
-    gpus.lost_gpus,
-    drivers.pocl_devices,
-    gpus.rusticl,
-    drivers.idle_drivers,
-    drivers.no_driver,
-    drivers.loaders,
-    devices.health,
-    devices.duplicates,
-    devices.notable,
-)
+TABLE_ORDER = {code: position for position, code in enumerate(KINDS)}
+
+
+def needed_properties() -> frozenset[str]:
+    """Return what every command asks for: the summary, and the properties that rules and trials read."""
+    return SUMMARY.union(*(each.properties for each in RULES), *(row.properties for row in TRIALS.values()))
 
 
 def diagnose(report: Report) -> Report:
-    """`report` must hold every device, selected or not, since rules count them against the host's GPUs."""
-    report = report.with_devices(figures.annotate)
-    report = report.with_findings(finding for rule in RULES for finding in rule(report))
-    return report if report.devices else report.with_findings([no_device(report)])
+    """Return the report with what the rules find in it, and with every remedy worded for its host.
+
+    The findings that it already has stay. A rule adds none of the same kind about the same subject.
+    """
+    whole = report.with_unselected()
+    known = {(each.code, each.subject) for each in report.findings}
+    found = (each for rule in RULES if rule.applies_to(report) for each in rule.find(whole))
+    new = sorted(
+        (each for each in found if (each.code, each.subject) not in known),
+        key=lambda each: TABLE_ORDER[each.code],
+    )
+    if new:
+        report = report.with_findings(as_seen_by_selection(report, new))
+    if not whole.devices and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
+        report = report.with_findings([_no_device(report)])
+    if any(each.remedy for each in report.findings):
+        report = replace(report, findings=tuple(worded(each, report.host) for each in report.findings))
+    return report
 
 
-def no_device(report: Report) -> Finding:
+def _no_device(report: Report) -> Finding:
     causes = [finding for finding in report.findings if finding.severity == "warning"]
     cause = f" Likeliest cause: {causes[0].message}" if causes and not report.errors else ""
-    return Finding(
-        "no-device", "warning", "host", f"No OpenCL device was found.{cause}", "Run `clinfo-py doctor`."
-    )
+    return kinds.NO_DEVICE.finding("host", f"No OpenCL device was found.{cause}")

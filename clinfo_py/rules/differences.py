@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
+from ..properties.derived import normalise_uuid
 from ..properties.table import VOLATILE
-from ..report import Device, Platform, Report, Value
+from ..report import Device, Finding, Platform, Report, Value
 from ..report.comparison import Change
+from ..report.health import READINGS
 from ..report.identity import pair_devices
-from .selection import name_matches
+from .property_filter import name_matches
 
 # Whether a card is busy depends on the moment, and an unchecked one says nothing.
 VERDICTS = {"ok": "ok", "busy": "ok", "failed": "failed"}
@@ -21,6 +23,15 @@ def differences(old: Report, new: Report, tolerance: float, ignored: Sequence[st
         for change in changes
         if not any(name_matches(each, change.name or change.kind) for each in ignored)
     )
+
+
+def new_errors(old: Report, new: Report) -> tuple[Finding, ...]:
+    """Return the errors of the newer report that the older did not have about the same device or subject."""
+    new_ids = {
+        before.id: after.id for before, after in pair_devices(old.devices, new.devices) if before and after
+    }
+    known = {(each.code, new_ids.get(each.subject, each.subject)) for each in old.errors}
+    return tuple(each for each in new.errors if (each.code, each.subject) not in known)
 
 
 class _Comparer:
@@ -47,13 +58,28 @@ class _Comparer:
     def devices(self) -> Iterator[Change]:
         for old, new in pair_devices(self.old.devices, self.new.devices):
             if old and new:
+                yield from self._identity(old, new)
                 yield from self._statuses(old, new)
+                yield from self._error_counts(old, new)
                 yield from self._properties(old, new)
                 yield from self._measurements(old, new)
             elif only := old or new:
                 yield Change(
                     "removed" if old else "added", only.id, only.name, new=only.pci_address or only.uuid
                 )
+
+    def _identity(self, old: Device, new: Device) -> Iterator[Change]:
+        # A redacted UUID is none, and a processor's is made up by its driver.
+        before, after = (normalise_uuid(each.uuid or "") for each in (old, new))
+        if before and after and before != after and not new.is_cpu:
+            yield Change("replaced", new.id, new.name, "uuid", old.uuid, new.uuid)
+
+    def _error_counts(self, old: Device, new: Device) -> Iterator[Change]:
+        for name in (name for name, row in READINGS.items() if row.counts_errors):
+            before, after = getattr(old.health, name), getattr(new.health, name)
+            # A count that is lower, and not 0, was reset and has risen since.
+            if before is not None and after and after != before:
+                yield Change("health", new.id, new.name, name, before, after)
 
     def _statuses(self, old: Device, new: Device) -> Iterator[Change]:
         if {VERDICTS.get(old.status), VERDICTS.get(new.status)} == {"ok", "failed"}:
@@ -100,7 +126,7 @@ class _Comparer:
 
 
 def _is_set(value: Value | None) -> bool:
-    """Names have no order, unlike the numbers of an array."""
+    """Return whether a value is a list of names, whose order does not matter as that of numbers does."""
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 

@@ -1,13 +1,13 @@
-"""What a measurement means beside the hardware's limits."""
+"""Sets measurements against the hardware's limits, and flags those that need care."""
 
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ..catalogue import BENCHMARKS
-from ..report import Device, Finding, Measurement, Report
+from ..catalogue.benchmarks import BENCHMARKS
+from ..report import Device, Finding, FindingKind, Measurement, Report, kinds
 from ..report.device import Flag
-from ..units import MIB, format_figure, format_size
+from ..units import MIB
 
 # Bytes per second in one lane and one direction, after the line code.
 PCIE_LANE_RATES = {1: 0.25e9, 2: 0.5e9, 3: 8e9 / 8.125, 4: 16e9 / 8.125, 5: 32e9 / 8.125, 6: 64e9 / 8}
@@ -17,29 +17,16 @@ LARGEST_GPU_CACHE = 128 * MIB
 # A slice of a card has a share of its memory, and only that share of its bus.
 WHOLE_CARD = 0.8
 
-FLAG_FINDINGS: dict[Flag, Finding] = {
-    "noisy": Finding("noisy", "warning", "", "The samples vary widely", "Stop other work, or raise --time."),
-    "busy": Finding(
-        "measured-while-busy",
-        "warning",
-        "",
-        "Other work was using the device",
-        "Measure again when it is idle.",
-    ),
-    "above-limit": Finding(
-        "above-limit",
-        "warning",
-        "",
-        "Faster than the hardware's limit",
-        "Try a larger --size before quoting it.",
-    ),
-    "cached": Finding(
-        "cached", "info", "", "Small enough to sit in a cache", "A larger --size measures memory."
-    ),
+FLAG_KINDS: dict[Flag, FindingKind] = {
+    "noisy": kinds.NOISY,
+    "busy": kinds.MEASURED_WHILE_BUSY,
+    "above-limit": kinds.ABOVE_LIMIT,
+    "cached": kinds.CACHED,
 }
 
 
 def limit_of(device: Device, test: str) -> float | None:
+    """Return the rate that the hardware cannot exceed in a test, if its sensors tell enough."""
     health, kind = device.health, BENCHMARKS[test].limit
     if kind == "memory" and health.memory_bus_width and health.memory_clock:
         is_slice = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") < WHOLE_CARD * (health.memory_total or 0)
@@ -53,14 +40,15 @@ def limit_of(device: Device, test: str) -> float | None:
 
 def _sits_in_cache(device: Device, test: str, size: int) -> bool:
     row = BENCHMARKS[test]
-    if row.group == "transfer" and device.is_discrete:
+    if row.crosses_link and device.is_discrete:
         return False
-    touched = size * (2 if row.group == "transfer" or test == "copy" else 1)
     reported = device.integer("CL_DEVICE_GLOBAL_MEM_CACHE_SIZE")
-    return touched <= max(reported, 8 * MIB if device.is_cpu else LARGEST_GPU_CACHE)
+    return size * row.touched <= max(reported, 8 * MIB if device.is_cpu else LARGEST_GPU_CACHE)
 
 
 def annotate(device: Device) -> Device:
+    """Return a device that was just measured, with each measurement's limit and flags."""
+
     def marked(test: str, measurement: Measurement) -> Measurement:
         if measurement.value is None:
             return measurement
@@ -81,7 +69,7 @@ def annotate(device: Device) -> Device:
 
 
 def doubt_about(measurement: Measurement | None) -> str:
-    """A sentence, with a leading space, for a poor figure that the hardware may not be to blame for."""
+    """Return a sentence, with a leading space, for a poor figure that may not be the hardware's fault."""
     flags = measurement.flags if measurement else ()
     if "busy" in flags:
         return " The device was busy with other work, so this says nothing about the hardware."
@@ -92,26 +80,6 @@ def doubt_about(measurement: Measurement | None) -> str:
 
 def flagged_figures(report: Report) -> Iterator[Finding]:
     for device in report.devices:
-        for flag, finding in FLAG_FINDINGS.items():
+        for flag, kind in FLAG_KINDS.items():
             if tests := [test for test, each in device.measurements.items() if flag in each.flags]:
-                yield replace(finding, subject=device.id, message=f"{finding.message}: {', '.join(tests)}.")
-
-
-def slow_memory(report: Report) -> Iterator[Finding]:
-    for device in report.devices:
-        figures = [
-            each
-            for test in ("read", "write", "copy")
-            if (each := device.measurements.get(test))
-            and each.figure
-            and each.limit
-            and "busy" not in each.flags
-        ]
-        best = max(figures, key=lambda each: each.figure or 0, default=None)
-        if best and best.figure and best.limit and best.figure < best.limit / 2:
-            expected, found = (format_figure(value, best.unit) for value in (best.limit / 2, best.figure))
-            message = f"Memory bandwidth: expected at least {expected}, half its limit, found {found}"
-            advice = "Look at the card's clocks, temperature and power limit."
-            yield Finding(
-                "slow-memory", "warning", device.id, f"{message} on {format_size(best.size or 0)}.", advice
-            )
+                yield kind.finding(device.id, f"{kind.meaning}: {', '.join(tests)}.")

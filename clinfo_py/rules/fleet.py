@@ -1,17 +1,19 @@
-"""Groups of like nodes, and the nodes that stand out. Reports pass through one at a time and are not kept."""
+"""Groups like nodes, and names those that stand out. Reports pass through one at a time and are not kept."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from statistics import median
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from ..hostnames import fold
-from ..report import Device, Finding, Report
+from ..report import Device, Finding, Report, kinds
 from ..report.comparison import Fleet, Group
-from ..units import format_figure, format_size, link_text
+from ..units import count, format_size, parse_time
+from .coverage import is_tested
+from .outliers import Model, PeerReadings
 
 # What makes two devices the same model under the same driver. Every command records these.
 EXACT = (
@@ -26,14 +28,9 @@ EXACT = (
 # Drivers work these out at run time, and identical nodes differ by a little.
 APPROXIMATE = ("CL_DEVICE_GLOBAL_MEM_SIZE", "CL_DEVICE_MAX_CLOCK_FREQUENCY")
 CLOSE_ENOUGH = 0.02
-# A normal distribution's deviation, in median absolute deviations.
-DEVIATIONS_PER_MAD = 1.4826
-# Far enough out that the half million figures of a large fleet raise no alarm by chance.
-OUTLIER_DEVIATIONS = 6
-FEWEST_PEERS = 3
-
-Model = tuple[str, str]
-Place = tuple[str, str]
+STALE_AFTER = timedelta(days=1)
+# A report from further in the future than this comes of a wrong clock, and makes no other stale.
+CLOCK_SLACK = timedelta(hours=1)
 
 
 class Build(NamedTuple):
@@ -43,39 +40,60 @@ class Build(NamedTuple):
     properties: dict[str, Any]
 
 
+class Node(NamedTuple):
+    """What is kept of one report. `label` is its file's name, and `warnings` holds one for each code."""
+
+    name: str
+    label: str
+    created: datetime | None = None
+    is_tested: bool = False
+    warnings: tuple[Finding, ...] = ()
+
+
 class Survey:
+    """Takes reports one at a time, and then makes the Fleet.
+
+    Until all names are known, a node goes by a key: its index, as text, so that it can be a finding's
+    subject.
+    """
+
     def __init__(self) -> None:
         self.findings: list[Finding] = []
-        self._nodes: list[tuple[str, str]] = []
+        self._nodes: list[Node] = []
         self._builds: list[Build] = []
         self._builds_by_key: dict[bytes, list[int]] = defaultdict(list)
         self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
-        self._figures: dict[tuple[Model, str, str, int | None], tuple[list[Place], list[float]]] = {}
-        self._links: dict[tuple[Model, bool], dict[tuple[int, int], list[Place]]] = {}
+        self._readings = PeerReadings()
 
     def add_broken(self, label: str, problem: str) -> None:
-        host = self._enrol(label, label)
-        self.findings.append(
-            Finding("unreadable-report", "error", host, problem, "Run the command on it again.")
-        )
+        self.findings.append(kinds.UNREADABLE_REPORT.finding(self._add_node(Node(label, label)), problem))
 
     def add(self, label: str, report: Report) -> None:
-        host = self._enrol(report.host.name or label, label)
         devices = report.devices
-        self._groups[tuple(sorted(map(self._build_of, devices)))].append(host)
+        warnings = {
+            each.code: each for each in report.findings if each.severity == "warning" and not each.is_failure
+        }
+        node = Node(
+            report.host.name or label,
+            label,
+            parse_time(report.created),
+            all(map(is_tested, devices)),
+            tuple(each for each in warnings.values() if not each.kind.is_momentary),
+        )
+        key = self._add_node(node)
+        self._groups[tuple(sorted(map(self._build_of, devices)))].append(key)
         for device in devices:
-            self._add_readings((host, device.id), device)
-        self.findings += _own_faults(host, report)
+            self._readings.add(key, device)
+        self.findings += _own_faults(key, report)
 
-    def _enrol(self, name: str, label: str) -> str:
-        """A key that stands for the node until all the names are known."""
-        self._nodes.append((name, label))
+    def _add_node(self, node: Node) -> str:
+        self._nodes.append(node)
         return str(len(self._nodes) - 1)
 
     def _names(self) -> dict[str, str]:
-        """Containers and redacted reports share a name, and then go by their files'."""
-        namesakes = Counter(name for name, _ in self._nodes)
-        names = [name if namesakes[name] == 1 else label for name, label in self._nodes]
+        """Return each key's name. Nodes that share one, as containers do, go by their files' names."""
+        namesakes = Counter(node.name for node in self._nodes)
+        names = [node.name if namesakes[node.name] == 1 else node.label for node in self._nodes]
         repeats = Counter(names)
         return {str(key): name if repeats[name] == 1 else f"{name}#{key}" for key, name in enumerate(names)}
 
@@ -91,22 +109,7 @@ class Survey:
         )
         return known[-1]
 
-    def _add_readings(self, place: Place, device: Device) -> None:
-        model, health = (device.platform, device.name), device.health
-        for test, each in device.measurements.items():
-            if each.verified and each.value and "busy" not in each.flags:
-                key = (model, test, each.unit, each.regime)
-                places, values = self._figures.get(key) or self._figures.setdefault(key, ([], []))
-                places.append(place)
-                values.append(each.value)
-        # An idle link is lowered on purpose, so then only its ceiling can be compared.
-        is_loaded = bool(health.pcie_under_load)
-        generation = health.pcie_generation if is_loaded else health.pcie_max_generation
-        width = health.pcie_width if is_loaded else health.pcie_max_width
-        if generation and width:
-            self._links.setdefault((model, is_loaded), {}).setdefault((generation, width), []).append(place)
-
-    def conclude(self, tolerance: float) -> Fleet:
+    def conclude(self, tolerance: float, expected: Sequence[str], now: datetime) -> Fleet:
         # Of two groups equally large, the one with more devices is the norm.
         names = self._names()
         ranked = sorted(self._groups.items(), key=lambda item: (-len(item[1]), -len(item[0])))
@@ -119,9 +122,19 @@ class Survey:
             )
             for builds, hosts in ranked
         )
-        findings = [*self.findings, *self._missing(ranked), *self._outliers(tolerance), *self._slow_links()]
-        named = (replace(finding, subject=names[finding.subject]) for finding in findings)
-        return Fleet(len(names), groups, tuple(sorted(named, key=lambda each: (each.code, each.subject))))
+        findings = [
+            *self.findings,
+            *self._missing(ranked),
+            *self._stale(now),
+            *self._untested(),
+            *self._unshared_warnings(),
+            *self._readings.findings(tolerance),
+        ]
+        named = [*(replace(each, subject=names[each.subject]) for each in findings), *self._absent(expected)]
+        tested = sum(self._nodes[int(key)].is_tested for builds, keys in ranked if builds for key in keys)
+        return Fleet(
+            len(names), groups, tuple(sorted(named, key=lambda each: (each.code, each.subject))), tested
+        )
 
     def _models(self, builds: Iterable[int]) -> Counter[Model]:
         return Counter(self._builds[index].model for index in builds)
@@ -149,44 +162,75 @@ class Survey:
         return tuple(lines)
 
     def _missing(self, ranked: list[tuple[tuple[int, ...], list[str]]]) -> Iterator[Finding]:
-        """A node lacks a device if a commoner kind of node has all that it has, and more."""
-        kinds: Counter[frozenset[tuple[Model, int]]] = Counter()
+        """Name each node of which a commoner kind has all the devices, and more."""
+        mixes: Counter[frozenset[tuple[Model, int]]] = Counter()
         for builds, hosts in ranked:
-            kinds[frozenset(self._models(builds).items())] += len(hosts)
+            mixes[frozenset(self._models(builds).items())] += len(hosts)
         for builds, hosts in ranked:
             own = self._models(builds)
             commoner = (
                 Counter(dict(kind))
-                for kind, size in kinds.most_common()
-                if size >= kinds[frozenset(own.items())]
+                for kind, size in mixes.most_common()
+                if size >= mixes[frozenset(own.items())]
             )
             if fuller := next((kind for kind in commoner if kind > own), None):
                 for model in fuller - own:
                     message = f"{model[1]}: expected {fuller[model]}, found {own[model]}."
-                    yield from (Finding("device-missing", "error", host, message) for host in hosts)
+                    yield from (kinds.DEVICE_MISSING.finding(host, message) for host in hosts)
 
-    def _outliers(self, tolerance: float) -> Iterator[Finding]:
-        for (model, test, unit, _), (places, values) in self._figures.items():
-            if len(values) < FEWEST_PEERS:
-                continue
-            middle = median(values)
-            deviation = DEVIATIONS_PER_MAD * median([abs(value - middle) for value in values])
-            allowed = max(OUTLIER_DEVIATIONS * deviation, tolerance * middle)
-            for (host, id), value in zip(places, values, strict=True):
-                if abs(value - middle) > allowed:
-                    found = f"{format_figure(value, unit)}, {value / middle:.0%} of"
-                    message = f"{id} {model[1]}: {test} is {found} the median {format_figure(middle, unit)}."
-                    yield Finding("outlier", "warning", host, message)
+    def _stale(self, now: datetime) -> Iterator[Finding]:
+        times = (node.created for node in self._nodes if node.created and node.created <= now + CLOCK_SLACK)
+        if (newest := max(times, default=None)) is None:
+            return
+        for key in (key for keys in self._groups.values() for key in keys):
+            created = self._nodes[int(key)].created
+            if created is None:
+                yield kinds.STALE_REPORT.finding(key, "Its report does not say when it was made.")
+            elif newest - created > STALE_AFTER:
+                age = count((newest - created).days, "day")
+                yield kinds.STALE_REPORT.finding(
+                    key, f"Its report is of {created:%Y-%m-%d}, {age} older than the newest."
+                )
 
-    def _slow_links(self) -> Iterator[Finding]:
-        for (model, _), by_link in self._links.items():
-            usual = max(by_link, key=lambda link: (len(by_link[link]), link))
-            for link, places in by_link.items():
-                if link[0] < usual[0] or link[1] < usual[1]:
-                    message = f"{model[1]}: its PCIe link is {link_text(*link)}, not {link_text(*usual)}."
-                    yield from (
-                        Finding("link-degraded", "warning", host, f"{id} {message}") for host, id in places
-                    )
+    def _untested(self) -> Iterator[Finding]:
+        """Name the untested nodes, unless all are: a fleet of listings is an inventory."""
+        nodes = {
+            key: self._nodes[int(key)] for builds, keys in self._groups.items() if builds for key in keys
+        }
+        if any(node.is_tested for node in nodes.values()):
+            message = "Its report has a device that was never tested."
+            yield from (
+                kinds.NOT_TESTED.finding(key, message) for key, node in nodes.items() if not node.is_tested
+            )
+
+    def _unshared_warnings(self) -> Iterator[Finding]:
+        """Repeat each warning that some node with the same hardware and drivers does not have."""
+        for keys in self._groups.values():
+            warnings = [(key, warning) for key in keys for warning in self._nodes[int(key)].warnings]
+            nodes_with = Counter(warning.code for _, warning in warnings)
+            yield from (_about_node(key, each) for key, each in warnings if nodes_with[each.code] < len(keys))
+
+    def _absent(self, expected: Sequence[str]) -> Iterator[Finding]:
+        """Name the expected hosts that have no report. A name matches with or without its domain."""
+        names = {name.lower() for node in self._nodes for name in (node.name, node.label)}
+        short_names = {name.partition(".")[0] for name in names}
+        for host in dict.fromkeys(expected):
+            if host.lower() not in short_names and names.isdisjoint(
+                {host.lower(), host.lower().partition(".")[0]}
+            ):
+                yield kinds.NODE_MISSING.finding(host, "It has no report.")
+
+
+def _about_node(key: str, finding: Finding) -> Finding:
+    """Return a finding of a node's report with the node as its subject."""
+    return replace(
+        finding,
+        subject=key,
+        message=f"{finding.subject}: {finding.message}",
+        command="",
+        evidence=(),
+        remedy=(),
+    )
 
 
 def _is_close(value: object, other: object) -> bool:
@@ -195,17 +239,17 @@ def _is_close(value: object, other: object) -> bool:
     return value == other
 
 
-def _own_faults(host: str, report: Report) -> list[Finding]:
-    faults = [
-        Finding(error.code, "error", host, f"{error.subject}: {error.message}", error.advice)
-        for error in report.errors
-    ]
+def _own_faults(key: str, report: Report) -> list[Finding]:
+    faults = [_about_node(key, error) for error in report.errors]
     explained = {error.subject for error in report.errors}
     for device in report.devices:
-        if device.status == "failed" and device.id not in explained:
-            faults.append(Finding("device-failed", "error", host, f"{device.id} {device.name} failed."))
+        has_failed = device.status == "failed" or any(
+            each.outcome == "failed" for each in device.trials.values()
+        )
+        if has_failed and device.id not in explained:
+            faults.append(kinds.DEVICE_FAILED.finding(key, f"{device.id} {device.name} failed."))
     if not report.devices:
-        faults.append(Finding("no-device", "error", host, "It has no OpenCL device."))
+        faults.append(kinds.NO_DEVICE.finding(key, "It has no OpenCL device.", severity="error"))
     return faults
 
 

@@ -1,12 +1,15 @@
-"""Which device a program should use."""
+"""Ranks devices for `pick`."""
 
 from collections.abc import Callable, Sequence
+from math import prod
+from typing import NamedTuple
 
 from ..errors import UsageError, suggestion
-from ..report import Device, Finding, Report
-from .gate import unmet
+from ..report import Device, Finding, Report, kinds
+from ..report.finding import InPick
 from .requirements import Requirement
 from .selection import Selection
+from .verdict import unmet
 
 # Single-precision lanes in one compute unit, which each vendor defines in its own way.
 LANES = {"amd": 64, "intel": 8, "apple": 128, "arm": 32, "qualcomm": 128}
@@ -35,52 +38,102 @@ def _lanes(device: Device) -> float:
     return told or LANES.get(device.vendor_family or "", OTHER_GPU_LANES)
 
 
-def _bandwidth(device: Device) -> float | None:
-    measured = device.measurements.get("read")
-    return measured.figure if measured else None
+class Criterion(NamedTuple):
+    """A value of --by: a device's score, and the benchmark that must run to get it."""
+
+    score: Callable[[Device], float | None]
+    test: str | None = None
 
 
-SCORES: dict[str, Callable[[Device], float | None]] = {
-    "flops": estimated_flops,
-    "memory": lambda device: device.integer("CL_DEVICE_GLOBAL_MEM_SIZE"),
-    "bandwidth": _bandwidth,
+def _measured(test: str) -> Criterion:
+    return Criterion(lambda device: each.figure if (each := device.measurements.get(test)) else None, test)
+
+
+CRITERIA = {
+    "flops": Criterion(estimated_flops),
+    "memory": Criterion(lambda device: device.integer("CL_DEVICE_GLOBAL_MEM_SIZE")),
+    "bandwidth": _measured("read"),
 }
 
 
 def parse_criterion(text: str) -> str:
-    if (name := text.strip().lower()) not in SCORES:
-        raise UsageError(f"--by {text!r} is not one of {', '.join(SCORES)}.{suggestion(name, SCORES)}")
+    if (name := text.strip().lower()) not in CRITERIA:
+        raise UsageError(f"--by {text!r} is not one of {', '.join(CRITERIA)}.{suggestion(name, CRITERIA)}")
     return name
 
 
 def objection(report: Report, device: Device) -> str | None:
-    """Why a program should not be sent to this device, whatever it requires."""
-    about = [finding for finding in report.findings if finding.subject == device.id]
-    objections = {
-        "it is the embedded runtime, which other programs do not see": device.embedded,
-        "other work is using it": device.status == "busy" or device.health.is_working,
-        "it tells no type": not device.types,
-        "it does not work": not report.works(device),
-        "PoCL cannot write its cache": any(finding.code == "cache-workaround" for finding in about),
-        "it has no compiler": not device.has_compiler and not device.may_lack_compiler,
+    """Return why a program should not be sent to this device, whatever it requires."""
+    if device.embedded:
+        return "it is the embedded runtime, which other programs do not see"
+    if not device.types:
+        return "it tells no type"
+    if not report.works(device):
+        return "it does not work"
+    if not device.has_compiler and not device.may_lack_compiler:
+        return "it has no compiler"
+    if device.status == "busy":
+        return f"it is {device.failure or 'busy'}"
+    return next((reason for reason, factor in drawbacks(report, device).items() if not factor), None)
+
+
+def drawbacks(report: Report, device: Device) -> dict[str, float]:
+    """Return what speaks against a device, each in words and with the factor by which it lowers the score."""
+    found = {
+        f"it has the finding {each.code}": each.kind.in_pick.value
+        for each in report.findings
+        if each.subject == device.id and each.kind.in_pick is not InPick.NOTHING
     }
-    return next((reason for reason, holds in objections.items() if holds), None)
+    if device.health.is_working:
+        found["other work is using it"] = InPick.LAST_RESORT.value
+    elif device.health.is_full:
+        found["other processes hold nearly all of its memory"] = InPick.LAST_RESORT.value
+    return found
+
+
+def _rank(report: Report, device: Device, by: str) -> tuple[float, ...]:
+    """Return the key by which the best device is the greatest."""
+    score, health = CRITERIA[by].score(device) or 0, device.health
+    # Rounded, so that a shared card exactly ten times as fast ties, and then wins by its plain score.
+    lowered = float(f"{score * prod(drawbacks(report, device).values()):.9g}")
+    is_sound = report.works(device) and not any(
+        each.subject == device.id and each.kind.in_pick is InPick.LAST_RESORT for each in report.findings
+    )
+    used = min(health.memory_used or 0, 1 << 64) if health.holds_memory else 0
+    return (not device.is_software, lowered, score, is_sound, not health.in_use, -used)
 
 
 def best_device(
     report: Report, selection: Selection, requirements: Sequence[Requirement], by: str
 ) -> Device | Finding | None:
-    """The best, or a finding that says why none suits, or None if there is none to consider."""
+    """Return the best device, or a finding that says why none suits, or None if there is none to consider."""
     if not (candidates := selection.choose(report)):
         return None
-    shortfalls = {finding.subject: finding.message.rstrip(".") for finding in unmet(report, requirements)}
     reasons = {
         device.id: objection(report, device)
-        or shortfalls.get(device.id)
-        or ("its bandwidth was not measured" if SCORES[by](device) is None else None)
+        or next((each.message.rstrip(".") for each in unmet(report, device, requirements)), None)
+        or ("its bandwidth was not measured" if CRITERIA[by].score(device) is None else None)
         for device in candidates
     }
     if suitable := [device for device in candidates if not reasons[device.id]]:
-        return max(suitable, key=lambda device: (SCORES[by](device) or 0, not device.health.in_use))
+        return max(suitable, key=lambda device: _rank(report, device, by))
     listing = "; ".join(f"{id}: {reason}" for id, reason in reasons.items())
-    return Finding("no-match", "warning", "selection", f"No device suits. {listing}.")
+    return kinds.NO_MATCH.finding("selection", f"No device suits. {listing}.")
+
+
+def compromises(report: Report, selection: Selection, best: Device, by: str) -> list[Finding]:
+    """Return findings on what is wrong with the picked device, and why a better one was passed over."""
+    own = [
+        *drawbacks(report, best),
+        *(["it is a software renderer or simulator"] if best.is_software else []),
+    ]
+    messages = [f"{best.name} was picked although {' and '.join(own)}."] if own else []
+    for other in selection.choose(report):
+        # Without a measured bandwidth, a card that could not be opened is still known to be the faster.
+        measure = by if CRITERIA[by].score(other) is not None else "flops"
+        is_better = (CRITERIA[measure].score(other) or 0) > (
+            CRITERIA[measure].score(best) or 0
+        ) and not other.is_software
+        if is_better and (reason := objection(report, other) or " and ".join(drawbacks(report, other))):
+            messages.append(f"{other.id} {other.name} would be better, but {reason}.")
+    return [kinds.PICK_COMPROMISE.finding(best.id, message) for message in messages]

@@ -17,18 +17,8 @@ EMAIL = r"(?<![\w.+-])[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)*\.(?!so\b|service\b)[a
 VOCABULARY = frozenset(
     {
         *("id", "types", "status", "vendor_family", "features", "unit", "flags", "clock", "outcome"),
-        *(
-            "code",
-            "severity",
-            "coverage",
-            "tool",
-            "state",
-            "vendor",
-            "access",
-            "confinement",
-            "kernel_driver",
-            "pci_address",
-        ),
+        *("code", "severity", "raised_from", "action", "coverage", "tool", "family", "state", "vendor"),
+        *("access", "confinement", "kernel_driver", "kernel_modules", "pci_address", "throttling"),
     }
 )
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..catalogue import BENCHMARKS
+from ..catalogue.benchmarks import BENCHMARKS
 from ..errors import UsageError, suggestion
 from ..properties import query
 from ..properties.derived import FEATURES, normalise_pci_address, normalise_uuid
 from ..properties.records import opencl_version_text
 from ..properties.table import QUERIES_BY_NAME
-from ..report import Device, Health, Properties
+from ..report import Device, Properties
+from ..report.health import READINGS
 from . import comparisons
 from .comparisons import ValueType
 
@@ -23,16 +24,13 @@ ALIASES = {
     "driver": "CL_DRIVER_VERSION",
     "platform": "CL_PLATFORM_NAME",
 }
-HEALTH_KINDS = {
-    **dict.fromkeys(Health.__struct_fields__, comparisons.number("")),
-    **dict.fromkeys(("memory_used", "memory_total"), comparisons.size(1, is_large=True)),
-    **dict.fromkeys(("power", "power_limit"), comparisons.number("W")),
-    **dict.fromkeys(("pcie_under_load", "exclusive", "display"), comparisons.TRUTH),
-    "temperature": comparisons.number("degC"),
-    "utilization": comparisons.number("%"),
-    "memory_clock": comparisons.number("MHz"),
-    "memory_bus_width": comparisons.number("bit"),
-    "throttling": comparisons.ITEMS,
+TYPES_BY_UNIT = {
+    "B": comparisons.size(1, is_large=True),
+    "yes/no": comparisons.TRUTH,
+    "names": comparisons.ITEMS,
+}
+HEALTH_TYPES = {
+    name: TYPES_BY_UNIT.get(row.unit) or comparisons.number(row.unit) for name, row in READINGS.items()
 }
 LARGE_SIZES = {
     "CL_DEVICE_GLOBAL_MEM_SIZE",
@@ -103,8 +101,8 @@ def _fact(name: str, *, is_quantity: bool) -> Fact:
         return Fact(lambda device, platform: FEATURES[name](device.properties), comparisons.TRUTH)
     if name in DERIVED:
         return DERIVED[name]
-    if name in HEALTH_KINDS:
-        return Fact(lambda device, _: getattr(device.health, name), HEALTH_KINDS[name])
+    if name in HEALTH_TYPES:
+        return Fact(lambda device, _: getattr(device.health, name), HEALTH_TYPES[name])
     spellings = (ALIASES.get(name, ""), name.upper(), f"CL_DEVICE_{name.upper()}", f"CL_{name.upper()}")
     if known := next((QUERIES_BY_NAME[each] for each in spellings if each in QUERIES_BY_NAME), None):
         return Fact(lambda device, platform: (platform | device.properties).get(known.name), _kind_of(known))
@@ -159,7 +157,7 @@ NAMES = sorted(
         *ALIASES,
         *DERIVED,
         *FEATURES,
-        *HEALTH_KINDS,
+        *HEALTH_TYPES,
         *BENCHMARKS,
         *(query.short_name(name).lower() for name in QUERIES_BY_NAME),
     }

@@ -1,77 +1,104 @@
-"""Which devices and properties a command is about."""
+"""Which devices a command is about: --device and --type."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from fnmatch import fnmatchcase
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..defaults import DEVICE_TYPES
 from ..errors import UsageError, suggestion
 from ..properties.derived import normalise_pci_address, normalise_uuid
-from ..properties.query import short_name
-from ..properties.table import QUERIES_BY_NAME
-from ..report import Device, Finding, Platform, Report
+from ..report import Device, Finding, Gpu, Health, Platform, Report, Scope, kinds
 from ..units import split_words
 
 LISTED_DEVICES = 16
 
-Owner = TypeVar("Owner", Device, Platform)
-
 
 class Selector(NamedTuple):
+    """One value of --device. It `is_open` if it stands for any number of devices, as `0:*` does."""
+
     text: str
     matches: Callable[[Device], bool]
+    is_open: bool = False
 
 
 class Selection(NamedTuple):
+    """The values of --device and --type.
+
+    With `wants_hardware`, software counts as a CPU unless it is named.
+    """
+
     selectors: tuple[Selector, ...] = ()
     types: frozenset[str] = frozenset()
+    wants_hardware: bool = False
+
+    def as_it_counts(self, device: Device) -> Device:
+        """Return the device with the type that this selection believes of it."""
+        if not self.wants_hardware or self.selectors or not device.is_software:
+            return device
+        return replace(
+            device, types=("cpu",), properties=device.properties | {"CL_DEVICE_TYPE": ["CL_DEVICE_TYPE_CPU"]}
+        )
 
     def admits(self, device: Device) -> bool:
         is_named = not self.selectors or any(selector.matches(device) for selector in self.selectors)
-        return is_named and self.admits_type(device)
+        return is_named and self._admits_type(self.as_it_counts(device))
 
-    def admits_type(self, device: Device) -> bool:
+    def _admits_type(self, device: Device) -> bool:
         # A device that would not tell its type may be of the one that is wanted.
         is_unknown = not device.types and "CL_DEVICE_TYPE" not in device.properties
-        kinds = {*device.types, *(["default"] if device.default else [])}
-        return not self.types or is_unknown or bool(self.types & kinds)
+        types = {*device.types, *(["default"] if device.default else [])}
+        return not self.types or is_unknown or bool(self.types & types)
+
+    def could_name(self, gpu: Gpu, chosen: Sequence[Device]) -> bool:
+        """Return whether the selectors might have chosen a GPU that OpenCL lacks, had it been offered."""
+        is_open = any(selector.is_open for selector in self.selectors)
+        return is_open and any(each.vendor_family == gpu.vendor and not each.is_cpu for each in chosen)
 
     def unmatched(self, report: Report) -> list[Selector]:
         return [selector for selector in self.selectors if not any(map(selector.matches, report.devices))]
 
     def choose(self, report: Report) -> tuple[Device, ...]:
-        """None at all if a selector matches nothing: part of what was asked for must not pass for all."""
+        """Return the admitted devices, or none if a selector matches nothing, lest a part pass for all."""
         return () if self.unmatched(report) else tuple(filter(self.admits, report.devices))
 
 
 def parse_selection(devices: object, types: object) -> Selection:
-    kinds = {word.lower().removeprefix("cl_device_type_") for word in split_words(types)}
-    for kind in kinds - set(DEVICE_TYPES):
+    names = {word.lower().removeprefix("cl_device_type_") for word in split_words(types)}
+    for name in names - set(DEVICE_TYPES):
         raise UsageError(
-            f"--type {kind!r} is not one of {', '.join(DEVICE_TYPES)}.{suggestion(kind, DEVICE_TYPES)}"
+            f"--type {name!r} is not one of {', '.join(DEVICE_TYPES)}.{suggestion(name, DEVICE_TYPES)}"
         )
-    selectors = tuple(Selector(word, _matcher(word)) for word in split_words(devices))
-    return Selection(selectors, frozenset(() if "all" in kinds else kinds))
+    return Selection(tuple(map(_selector, split_words(devices))), frozenset(() if "all" in names else names))
 
 
-def _matcher(text: str) -> Callable[[Device], bool]:
+def saved_selection(report: Report) -> Selection:
+    """Return the selection by which a report was narrowed, without the means to match devices again."""
+    scope = report.scope or Scope()
+    selectors = (Selector(text, lambda device: False, scope.is_open) for text in scope.devices)
+    return Selection(tuple(selectors), frozenset(scope.types))
+
+
+def _selector(text: str) -> Selector:
     word = text.casefold()
     if word.startswith("name:") and (part := word[5:].strip()):
-        return lambda device: any(
-            part in name.casefold() for name in (device.name, device.text("CL_DEVICE_BOARD_NAME_AMD"))
-        )
+
+        def has_name(device: Device) -> bool:
+            return any(
+                part in name.casefold() for name in (device.name, device.text("CL_DEVICE_BOARD_NAME_AMD"))
+            )
+
+        return Selector(text, has_name, is_open=True)
     if re.fullmatch(r"\d{1,9}", word):
-        return lambda device: device.number == int(word)
+        return Selector(text, lambda device: device.number == int(word))
     if found := re.fullmatch(r"(\d{1,9}) *: *(\d{1,9}|\*)", word):
         position = tuple(int(number) for number in found.groups() if number != "*")
-        return lambda device: device.position[: len(position)] == position
+        return Selector(text, lambda device: device.position[: len(position)] == position, len(position) == 1)
     if address := normalise_pci_address(word):
-        return lambda device: device.pci_address == address
+        return Selector(text, lambda device: device.pci_address == address)
     if digits := normalise_uuid(word):
-        return lambda device: normalise_uuid(device.uuid or "") == digits
+        return Selector(text, lambda device: normalise_uuid(device.uuid or "") == digits)
     raise UsageError(
         f"--device {text!r} is not a selector. Write P:D (0:1), P:* (0:*), a number (3), a UUID, "
         "a PCI address (0000:c1:00.0) or name:TEXT."
@@ -79,91 +106,83 @@ def _matcher(text: str) -> Callable[[Device], bool]:
 
 
 def narrow(report: Report, selection: Selection, chosen: Sequence[Device]) -> Report:
-    """Only the chosen devices, under their own numbers. Faults of the others become warnings."""
+    """Return the report with only the chosen devices, under their numbers, and the others in its scope."""
     ids = {device.id for device in chosen}
     if not selection.selectors and not selection.types and len(ids) == len(report.devices):
         return report
-    trimmed = (
-        replace(platform, devices=tuple(device for device in platform.devices if device.id in ids))
-        for platform in report.platforms
+    platforms, unselected = [], []
+    for platform in report.with_unselected().platforms:
+        kept = tuple(device for device in platform.devices if device.id in ids)
+        outlines = tuple(_outline(device) for device in platform.devices if device.id not in ids)
+        if kept:
+            platforms.append(replace(platform, devices=kept))
+        if outlines or not kept:
+            unselected.append(
+                Platform(platform.index, platform.name, embedded=platform.embedded, devices=outlines)
+            )
+    earlier = report.scope or Scope(is_complete=False)
+    scope = Scope(
+        tuple(selector.text for selector in selection.selectors) or earlier.devices,
+        tuple(sorted(selection.types)) or earlier.types,
+        tuple(unselected),
+        any(selector.is_open for selector in selection.selectors) if selection.selectors else earlier.is_open,
+        earlier.is_complete,
     )
-    platforms = tuple(platform for platform in trimmed if platform.devices)
-    others = {device.id for device in report.devices if device.id not in ids}
-    # A platform that failed to list its devices is out of the question only if they were named.
-    if chosen and selection.selectors:
-        others |= {platform.id for platform in report.platforms} - {platform.id for platform in platforms}
-    findings = [
-        replace(finding, severity="warning") if is_other else finding
-        for finding in report.findings
-        for is_other in [finding.subject in others or _is_idle_driver(finding, selection, chosen)]
-        if not is_other or finding.severity != "info"
-    ]
-    if report.devices and not chosen:
-        findings.append(_no_match(report, selection))
-    return replace(report, platforms=platforms, findings=tuple(findings))
+    narrowed = replace(report, platforms=tuple(platforms), scope=scope)
+    absence = [_no_match(report, selection)] if report.devices and not chosen else []
+    return replace(narrowed, findings=(*as_seen_by_selection(narrowed, report.findings), *absence))
 
 
-def _is_idle_driver(finding: Finding, selection: Selection, chosen: Sequence[Device]) -> bool:
-    """A driver that only returned an error offers nothing, and harms none of the devices named."""
-    return finding.code == "driver-failed" and bool(chosen and selection.selectors)
+def _outline(device: Device) -> Device:
+    """Return only what identifies a device."""
+    return replace(
+        device,
+        health=Health(),
+        properties={},
+        property_errors={},
+        image_formats={},
+        trials={},
+        measurements={},
+        sweeps={},
+    )
+
+
+def unselected_ids(report: Report) -> set[str]:
+    """Return the ids of the devices, and of the platforms, that a narrowed report is not about."""
+    if not report.scope:
+        return set()
+    ids = {device.id for platform in report.scope.unselected for device in platform.devices}
+    # A platform that failed to list its devices is out of the question only if the wanted ones were named.
+    if report.platforms and report.scope.devices:
+        ids |= {each.id for each in report.scope.unselected} - {each.id for each in report.platforms}
+    return ids
+
+
+def as_seen_by_selection(report: Report, findings: Iterable[Finding]) -> Iterator[Finding]:
+    """Yield the findings, with errors about what the report left out as warnings, and without such info."""
+    others = unselected_ids(report)
+    names_devices = bool(report.scope and report.scope.devices and report.platforms)
+    for finding in findings:
+        if finding.subject not in others and not (finding.kind.spares_named_devices and names_devices):
+            yield finding
+        elif finding.severity != "info":
+            yield replace(finding, severity="warning", raised_from=None)
 
 
 def _no_match(report: Report, selection: Selection) -> Finding:
+    def described(device: Device) -> str:
+        kind = "/".join(device.types) if selection.as_it_counts(device) is device else "software"
+        return f"{device.id} {device.name} ({kind})"
+
     selectors = selection.unmatched(report) or selection.selectors
     wanted = [f"--device {selector.text}" for selector in selectors]
     if not selection.unmatched(report):
-        wanted += [f"--type {kind}" for kind in sorted(selection.types)]
-    present = [f"{device.id} {device.name} ({'/'.join(device.types)})" for device in report.devices]
-    more = len(present) - LISTED_DEVICES
-    listing = ", ".join(present[:LISTED_DEVICES]) + (f" and {more} more" if more > 0 else "")
-    return Finding(
-        "no-match", "warning", "selection", f"No device matches {' '.join(wanted)}. There is: {listing}."
+        wanted += [f"--type {name}" for name in sorted(selection.types)]
+    more = len(report.devices) - LISTED_DEVICES
+    listing = ", ".join(map(described, report.devices[:LISTED_DEVICES])) + (
+        f" and {more} more" if more > 0 else ""
     )
-
-
-def name_matches(pattern: str, name: str) -> bool:
-    """A substring in any case, with - for _ and the shell's wildcards."""
-    return fnmatchcase(name.upper().replace("-", "_"), f"*{pattern.upper().replace('-', '_')}*")
-
-
-def _word(name: str) -> str:
-    return short_name(name).lower().replace("_", "-")
-
-
-PROPERTY_WORDS = tuple(map(_word, QUERIES_BY_NAME))
-
-
-def check_property_patterns(patterns: Sequence[str], names: Iterable[str] = QUERIES_BY_NAME) -> None:
-    known = list(names)
-    for pattern in patterns:
-        if not any(name_matches(pattern, name) for name in known):
-            if any(name_matches(pattern, name) for name in QUERIES_BY_NAME):
-                raise UsageError(
-                    f"--prop {pattern!r} matches no property that applies to these devices. "
-                    "On the machine itself, --all asks regardless."
-                )
-            raise UsageError(
-                f"--prop {pattern!r} matches no property.{suggestion(_word(pattern), PROPERTY_WORDS)}"
-            )
-
-
-def keep_properties(report: Report, patterns: Sequence[str]) -> Report:
-    def trim(owner: Owner) -> Owner:
-        def is_kept(name: str) -> bool:
-            return any(name_matches(pattern, name) for pattern in patterns)
-
-        return replace(
-            owner,
-            properties={name: value for name, value in owner.properties.items() if is_kept(name)},
-            property_errors={name: error for name, error in owner.property_errors.items() if is_kept(name)},
-        )
-
-    if not patterns:
-        return report
-    if report.devices and not report.errors:
-        owners: list[Platform | Device] = [*report.platforms, *report.devices]
-        check_property_patterns(
-            patterns, {name for each in owners for name in each.properties | each.property_errors}
-        )
-    trimmed = report.with_devices(trim)
-    return replace(trimmed, platforms=tuple(map(trim, trimmed.platforms)), coverage="filtered")
+    has_software = selection.wants_hardware and selection._replace(wants_hardware=False).choose(report)
+    advice = "A software renderer or simulator is tested only if --device names it." if has_software else None
+    message = f"No device matches {' '.join(wanted)}. There is: {listing}."
+    return kinds.NO_MATCH.finding("selection", message, advice=advice)

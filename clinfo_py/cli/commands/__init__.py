@@ -5,9 +5,14 @@ imports the library only when it runs, which keeps --help quick.
 """
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-Worker = Literal["queries", "kernels"]
+if TYPE_CHECKING:
+    from ...probe.process import Ahead
+
+LISTS: "tuple[Ahead, ...]" = ("drivers",)
+READS_HEALTH: "tuple[Ahead, ...]" = (*LISTS, "nvml")
+RUNS_KERNELS: "tuple[Ahead, ...]" = (*READS_HEALTH, "tests")
 
 
 class CommandModule(Protocol):
@@ -22,8 +27,8 @@ Loader = Callable[[], CommandModule]
 
 class Command(NamedTuple):
     load: Loader
-    # What the first worker will do, if the command always needs one.
-    worker: Worker | None
+    # What the first worker does while the arguments are parsed, if the command always needs one.
+    ahead: "tuple[Ahead, ...]"
     # Whether its --output says that the machine passed. A run that is stopped must then replace the file.
     gives_verdict: bool
 
@@ -31,46 +36,48 @@ class Command(NamedTuple):
 COMMANDS: dict[str, Command] = {}
 
 
-def _row(name: str, worker: Worker | None = None, *, gives_verdict: bool = False) -> Callable[[Loader], None]:
-    return lambda load: COMMANDS.update({name: Command(load, worker, gives_verdict)})
+def _row(
+    name: str, ahead: "tuple[Ahead, ...]" = (), *, gives_verdict: bool = False
+) -> Callable[[Loader], None]:
+    return lambda load: COMMANDS.update({name: Command(load, ahead, gives_verdict)})
 
 
-@_row("list", "queries")
+@_row("list", LISTS)
 def _list() -> CommandModule:
     from . import list
 
     return list
 
 
-@_row("dump", "queries")
+@_row("dump", READS_HEALTH)
 def _dump() -> CommandModule:
     from . import dump
 
     return dump
 
 
-@_row("bench", "kernels")
+@_row("bench", RUNS_KERNELS)
 def _bench() -> CommandModule:
     from . import bench
 
     return bench
 
 
-@_row("check", "kernels", gives_verdict=True)
+@_row("check", RUNS_KERNELS, gives_verdict=True)
 def _check() -> CommandModule:
     from . import check
 
     return check
 
 
-@_row("doctor", "kernels")
+@_row("doctor", RUNS_KERNELS)
 def _doctor() -> CommandModule:
     from . import doctor
 
     return doctor
 
 
-@_row("pick", "kernels")
+@_row("pick", RUNS_KERNELS)
 def _pick() -> CommandModule:
     from . import pick
 

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ...catalogue import BENCHMARKS, DEFAULT_TESTS, GROUPS, TEST_NAMES
+from ...catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS, GROUPS, TEST_NAMES
 from ...defaults import TIMEOUT
 from ...errors import UsageError
 from .. import options

@@ -58,7 +58,7 @@ def command(
     outputs: options.MonitoringOptions,
 ) -> int:
     """Decide whether this machine may run the job."""
-    from ...api.gating import check
+    from ...api.checking import check
     from ...render import verdict
     from ...units import parse_seconds
     from ..output import Output

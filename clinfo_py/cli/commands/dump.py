@@ -11,7 +11,7 @@ clinfo-py dump --output node17.json"""
 
 
 def _complete_property(incomplete: str) -> list[str]:
-    from ...rules.selection import PROPERTY_WORDS
+    from ...rules.property_filter import PROPERTY_WORDS
 
     return options.completions(PROPERTY_WORDS, incomplete)
 

@@ -11,9 +11,9 @@ export "$(clinfo-py pick --env)\""""
 
 
 def _complete_criterion(incomplete: str) -> list[str]:
-    from ...rules.ranking import SCORES
+    from ...rules.ranking import CRITERIA
 
-    return options.completions(SCORES, incomplete)
+    return options.completions(CRITERIA, incomplete)
 
 
 def command(
@@ -38,7 +38,7 @@ def command(
     outputs: options.ReportOptions,
 ) -> int:
     """Print the P:D of the best working device."""
-    from ...api.gating import pick
+    from ...api.picking import pick
     from ...render.blocks import line
     from ..output import Output
 

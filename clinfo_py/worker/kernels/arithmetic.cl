@@ -1,27 +1,20 @@
 /* Multiply-adds in CHAINS independent chains, which hide each other's latency.
    Build options also set SCALAR, its vector type NUMBER, UNROLL, CLASSES, and INTEGER for an integer type. */
 
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#elif defined(cl_amd_fp64)
-#pragma OPENCL EXTENSION cl_amd_fp64 : enable
-#endif
-#ifdef cl_khr_fp16
-#pragma OPENCL EXTENSION cl_khr_fp16 : enable
-#endif
-
 #ifdef INTEGER
 /* A compiler may merge integer steps of the form x * a + b, but not these. */
-#define STEP(c) x[c] += x[(c + CHAINS / 2) % CHAINS] * x[(c + CHAINS / 2) % CHAINS]
+#define STEP(c, factor) x[c] += x[(c + CHAINS / 2) % CHAINS] * x[(c + CHAINS / 2) % CHAINS]
 #else
-#define STEP(c) x[c] = x[c] * a + b
+#define STEP(c, factor) x[c] = x[c] * (factor) + b
 #endif
 
 KERNEL multiply_add(uint first, __global NUMBER *restrict results, uint steps,
-                    __global const NUMBER *restrict starts, float factor, float term)
+                    __global const NUMBER *restrict starts, float even_factor, float odd_factor, float term,
+                    float base)
 {
     const uint item = first + (uint)get_global_id(0);
-    const NUMBER a = (NUMBER)((SCALAR)factor), b = (NUMBER)((SCALAR)term);
+    const NUMBER even = (NUMBER)((SCALAR)even_factor), odd = (NUMBER)((SCALAR)odd_factor);
+    const NUMBER b = (NUMBER)((SCALAR)term);
     NUMBER x[CHAINS];
 #pragma unroll
     for (int c = 0; c < CHAINS; c++) x[c] = starts[c * CLASSES + item % CLASSES];
@@ -30,12 +23,12 @@ KERNEL multiply_add(uint first, __global NUMBER *restrict results, uint steps,
 #pragma unroll
         for (int turn = 0; turn < UNROLL; turn++) {
 #pragma unroll
-            for (int c = 0; c < CHAINS; c++) STEP(c);
+            for (int c = 0; c < CHAINS; c++) STEP(c, turn % 2 ? odd : even);
         }
     }
-    /* Taking the steps off again keeps the sum exact in half precision. */
+    /* Taking off what the steps added, and the base of the starts, keeps the sum exact. */
     NUMBER sum = (NUMBER)((SCALAR)0);
 #pragma unroll
-    for (int c = 0; c < CHAINS; c++) sum += x[c] - (SCALAR)steps;
+    for (int c = 0; c < CHAINS; c++) sum += x[c] - (SCALAR)(steps / 2) - (SCALAR)base;
     results[item] = sum;
 }

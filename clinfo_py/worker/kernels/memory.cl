@@ -54,7 +54,7 @@ KERNEL write_pattern(uint first, uint end, uint tile, __global words *restrict d
 
 /* The second dimension reads everything again, so that a launch's own cost does not hide a cache. */
 KERNEL read_sum(uint first, uint end, uint tile, __global const words *restrict data,
-                __global uint *restrict sums, uint tiles)
+                __global uint *restrict sums, uint first_sum, uint tiles)
 {
     FIND_TILE;
     words sum = 0;
@@ -67,7 +67,7 @@ KERNEL read_sum(uint first, uint end, uint tile, __global const words *restrict 
 #else
     FOR_EACH_VECTOR(index, start) sum += data[index];
 #endif
-    STORE_GROUP_SUM(sums[get_group_id(1) * tiles + start / tile], FOLD(sum, +));
+    STORE_GROUP_SUM(sums[first_sum + get_group_id(1) * tiles + start / tile], FOLD(sum, +));
 }
 
 /* Counts the words that are right, not those that are wrong: a kernel that never ran must not pass. */

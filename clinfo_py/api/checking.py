@@ -1,0 +1,163 @@
+"""The function behind `check`."""
+
+import time
+from collections.abc import Sequence
+
+from ..catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
+from ..catalogue.trials import BANDWIDTH, GL_SHARING, MEMORY, When, trials_for
+from ..defaults import DEADLINE, TIMEOUT, TOLERANCE
+from ..errors import UsageError
+from ..probe import benchmarking, health, sizing
+from ..probe.benchmarking import BRIEF, THOROUGH, Effort
+from ..probe.device import DeviceProbe
+from ..probe.machine import MachineProbe
+from ..probe.trials import run_trials
+from ..report import Report
+from ..rules import rates, verdict
+from ..rules.baseline import expectation_for
+from ..rules.requirements import parse_requirement
+from ..rules.selection import narrow, parse_selection
+from ..units import listed, parse_percent, parse_size, split_quantity
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Words, need_extra, opened
+from .probing import diagnosed, start_probe
+
+# Seconds. A slowdown that comes of a change of clocks, or a link that is being trained, is over by then.
+PAUSE_BEFORE_SECOND_READING = 0.5
+
+
+def check(
+    devices: DeviceSelectors = (),
+    types: Words = (),
+    *,
+    require: Words = (),
+    min_devices: int | str = 0,
+    baseline: Source | None = None,
+    tolerance: float | str = TOLERANCE,
+    strict: bool = False,
+    allow_busy: bool = False,
+    memory: bool | int | str = False,
+    gl_sharing: bool = False,
+    source: Source | None = None,
+    deadline: Seconds = DEADLINE,
+    timeout: Seconds = TIMEOUT,
+    progress: Progress = None,
+) -> Report:
+    """Judge this machine, or the saved report `source`. The result's `passed` is the verdict."""
+    requested = [
+        row for row, is_wanted in ((MEMORY, memory is not False), (GL_SHARING, gl_sharing)) if is_wanted
+    ]
+    terms = verdict.Terms(
+        parse_selection(devices, types)._replace(wants_hardware=True),
+        [parse_requirement(text) for text in listed(require)],
+        _parse_count(min_devices),
+        None if baseline is None else _open_baseline(baseline),
+        parse_percent(tolerance, "--tolerance"),
+        strict,
+        allow_busy,
+        (*trials_for(When.ALWAYS, When.IN_CHECK), *requested),
+    )
+    amount = _parse_amount(memory)
+    if source is not None:
+        return verdict.judge_saved(opened(source), terms, amount)
+    for row in requested:
+        if row.extra:
+            need_extra(*row.extra, f"--{row.name}")
+    quick = [row for row in trials_for(When.ALWAYS, When.IN_CHECK) if row is not BANDWIDTH]
+    with start_probe("check", "applicable", timeout, progress, deadline=deadline) as machine:
+        probes = machine.discover(terms.selection.choose)
+        machine.examine(probes, DeviceProbe.validate, lambda probe: run_trials(probe, quick), keep_first=True)
+        if isinstance(amount, int):
+            amount = sizing.checked_memory_test_size(
+                amount, [each.device for each in probes if each.is_usable]
+            )
+        for probe in probes:
+            _measure(probe, terms)
+            run_trials(probe, [BANDWIDTH, *requested], amount)
+            health.read_again(probe)
+            probe.release()
+        _take_second_readings(machine, probes)
+        report = narrow(diagnosed(machine.finish()), terms.selection, [each.device for each in probes])
+    return verdict.judge(report, terms)
+
+
+def _parse_count(value: int | str) -> int:
+    if not (text := str(value).strip()).isdecimal() or len(text) > 6:
+        raise UsageError(f"--min-devices {value!r} is not a whole number from 0 to 999999.")
+    return int(text)
+
+
+def _parse_amount(memory: bool | int | str) -> int | float | None:
+    """Return --memory as bytes, as a fraction of what is free, or as None where it gives no amount."""
+    if isinstance(memory, bool):
+        return None
+    if not str(memory).strip().endswith("%"):
+        if (quantity := split_quantity(str(memory))) and not quantity[1] and 0 < quantity[0] <= 100:
+            raise UsageError(f"--memory {memory} needs a unit, as in {memory}% or {memory}G.")
+        return parse_size(memory, "--memory")
+    if fraction := parse_percent(memory, "--memory"):
+        return fraction
+    raise UsageError("--memory 0% would test nothing. Give more than 0%, and up to 100%.")
+
+
+def _open_baseline(source: Source) -> Report:
+    baseline = opened(source)
+    if not any(device.figures for device in baseline.devices):
+        name = "The baseline" if isinstance(source, Report) else f"{source}: it"
+        raise UsageError(f"{name} holds no measurement. Save one with `clinfo-py bench -o FILE.json`.")
+    return baseline
+
+
+def _measure(probe: DeviceProbe, terms: verdict.Terms) -> None:
+    """Run the default tests briefly, and in full those that the terms judge. A miss is measured once more."""
+    is_judged = terms.judges_rates(probe.device)
+    expected = expectation_for(terms.baseline, probe.device).figures if is_judged else {}
+    required = {requirement.fact.test for requirement in terms.requirements if is_judged}
+    for test in BENCHMARKS:
+        if test not in expected and test not in required:
+            benchmarking.benchmark(probe, [test] if test in DEFAULT_TESTS else [], BRIEF)
+            continue
+        for effort in (Effort(), THOROUGH):
+            if test in expected:
+                benchmarking.repeat(probe, test, expected[test], effort)
+            else:
+                benchmarking.benchmark(probe, [test], effort)
+            if not terms.is_short(probe.device, test):
+                break
+
+
+def _take_second_readings(machine: MachineProbe, probes: Sequence[DeviceProbe]) -> None:
+    """Read and measure again whatever would fail a card for being sick. The new values replace the old."""
+
+    def doubted(what: str) -> list[DeviceProbe]:
+        findings = diagnosed(machine.report()).findings
+        ids = {each.subject for each in findings if each.kind.second_reading == what}
+        return [probe for probe in probes if probe.id in ids]
+
+    if sick := doubted("health"):
+        time.sleep(PAUSE_BEFORE_SECOND_READING)
+        for probe in sick:
+            health.read_again(probe)
+            probe.release()
+    # The second round measures the siblings too, since what slowed one card may since have reached them all.
+    for with_siblings in (False, True):
+        report = diagnosed(machine.report())
+        for probe in doubted("rates"):
+            (device,) = (each for each in report.devices if each.id == probe.id)
+            if tests := rates.slow_tests(device, report):
+                siblings = (
+                    each for each in probes if each is not probe and each.device.is_same_model(device)
+                )
+                for sibling in siblings if with_siblings else ():
+                    _measure_again(sibling, list(tests), Effort())
+                _measure_again(probe, list(tests), THOROUGH)
+            elif not with_siblings:
+                _measure_again(probe, list(rates.memory_rates(device)), THOROUGH)
+
+
+def _measure_again(probe: DeviceProbe, tests: Sequence[str], effort: Effort) -> None:
+    health.notice_new_processes(probe)
+    for test in tests:
+        if earlier := probe.device.figures.get(test):
+            benchmarking.repeat(probe, test, earlier, effort)
+    run_trials(probe, [BANDWIDTH])
+    probe.release()

@@ -1,0 +1,148 @@
+"""Probes one device: its properties, health and context, and which of its capabilities still work."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..catalogue.needs import COMPILER, CONTEXT, Need
+from ..properties.records import device_facts
+from ..protocol import DeviceTask, ListImageFormats, ReadHealth, Release, Result, Validate
+from ..report import Depth, Device, Health, kinds
+from .faults import Fault
+from .queries import PropertyProbe
+
+BUILDING = {"clCreateProgramWithSource", "clBuildProgram", "clCreateKernel"}
+# Some drivers finish compiling a kernel at its first launch.
+LAUNCHING = "clEnqueueNDRangeKernel"
+
+
+class DeviceProbe(PropertyProbe):
+    """Gathers one device's record, in `device`, and its findings as the calls come back."""
+
+    def __init__(self, device: Device, platform: PropertyProbe, library: str | None) -> None:
+        position = (platform.position[0], device.position[1])
+        super().__init__(platform.client.pool, device.id, position, library, platform.summary)
+        self._platform_properties = platform.properties
+        self.device = device
+        # The capabilities that have failed, each with the reason why nothing that needs it is tried again.
+        self.lost: dict[Need, str] = {}
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether anything more can be tried on the device."""
+        return CONTEXT not in self.lost
+
+    @property
+    def can_run_kernels(self) -> bool:
+        return self.device.has_compiler and COMPILER not in self.lost
+
+    def first_loss(self, needs: Sequence[Need]) -> str | None:
+        """Return why something with these needs is not tried, if the device has lost one or its context."""
+        return next((self.lost[need] for need in (CONTEXT, *needs) if need in self.lost), None)
+
+    def update(self, **changes: Any) -> None:
+        self.device = replace(self.device, **changes)
+
+    def notify(self, text: str) -> None:
+        self.client.pool.supervisor.notify(f"{self.id} {self.device.name}: {text}")
+
+    def learn(self, depth: Depth) -> None:
+        """Ask for the device's properties, and record what follows from them."""
+        self.ask(depth, self._platform_properties)
+        self.update(**device_facts(self.properties, self.errors))
+
+    def task_device(self) -> Device:
+        """Return the device for a task: under its number in its own worker, and without figures."""
+        return replace(self.device, id="{}:{}".format(*self.position), measurements={}, sweeps={}, trials={})
+
+    def run(self, task: DeviceTask[Result], stage: str, needs: Sequence[Need] = ()) -> Result | Fault:
+        """Run a task that moves data or runs kernels. A fault is recorded, and may cost a capability."""
+        try:
+            return self.client.call(task, full_timeout=True)
+        except Fault as fault:
+            self.record_fault(fault, stage)
+            if lost := _capability_lost_to(fault, needs):
+                self.lose(lost, fault)
+            return fault
+
+    def lose(self, need: Need, fault: Fault) -> None:
+        self.lost.setdefault(need, f"not tried, after {fault.text}")
+
+    def fetch_health(self) -> Health | Fault | None:
+        """Read the card's sensors, without recording them. A device without an address has none."""
+        if not self.device.pci_address or self.is_given_up:
+            return None
+        try:
+            return self.client.call(ReadHealth(self.device.pci_address, self.device.vendor_family))
+        except Fault as fault:
+            return fault
+
+    def record_health(self, outcome: Health | Fault | None) -> None:
+        if isinstance(outcome, Fault):
+            self.findings.append(outcome.finding(self.id, (), "reading health"))
+        elif outcome:
+            self.update(health=outcome)
+
+    def validate(self) -> None:
+        """Make a context and queues, and record the device's status."""
+        if self.is_given_up:
+            self.lost[CONTEXT] = "not tried, after a query hung"
+            self.update(status="failed", failure=self.lost[CONTEXT])
+            return
+        try:
+            self.client.call(Validate(self.task_device()))
+        except Fault as fault:
+            stage = (
+                "queue" if fault.function in {"clCreateCommandQueue", "clReleaseCommandQueue"} else "context"
+            )
+            self.lost[CONTEXT] = f"{stage}: {fault.text}"
+            if fault.finding_kind is not kinds.CONTEXT_FAILED or not self._record_if_held(fault):
+                self.update(status="unchecked" if fault.is_ours else "failed", failure=self.lost[CONTEXT])
+                self.record_fault(fault, stage)
+        else:
+            self.update(status="ok")
+
+    def _record_if_held(self, fault: Fault) -> bool:
+        """Mark the device as busy, and return True, if another process is why it gave no context."""
+        self.record_health(self.fetch_health())
+        health = self.device.health
+        # In a container, other containers' processes are not listed. Their memory still shows.
+        if health.exclusive and (health.processes or (health.memory_used and health.holds_memory)):
+            state, cause = (
+                "in exclusive use by another process",
+                "is in exclusive mode and another process holds it",
+            )
+        elif health.is_full and health.in_use:
+            state, cause = "full of another process's data", "has no memory left by the processes on it"
+        else:
+            return False
+        self.update(status="busy", failure=state)
+        self.lost[CONTEXT] = f"the card is {state}"
+        self.findings.append(kinds.DEVICE_BUSY.finding(self.id, f"The card {cause}, so {fault.text}."))
+        return True
+
+    def list_image_formats(self) -> None:
+        if "images" in self.device.features and self.is_usable:
+            try:
+                self.update(image_formats=self.client.call(ListImageFormats(self.task_device())))
+            except Fault as fault:
+                self.record_fault(fault, "image formats", "warning" if fault.kind == "refused" else None)
+
+    def release(self) -> None:
+        """Close the device's context, if its worker still lives."""
+        if self.client.is_connected:
+            try:
+                self.client.call(Release(self.task_device()))
+            except Fault as fault:
+                self.record_fault(fault)
+
+
+def _capability_lost_to(fault: Fault, needs: Sequence[Need]) -> Need | None:
+    """Return what must not be tried again after a fault, because that would only repeat it."""
+    if fault.kind == "deadline":
+        return CONTEXT
+    if fault.function in BUILDING or (fault.function == LAUNCHING and fault.kind == "crashed"):
+        # Each further hang would cost a whole timeout.
+        return needs[-1] if COMPILER in needs and fault.kind != "hung" else COMPILER
+    return CONTEXT if fault.killed_worker else None

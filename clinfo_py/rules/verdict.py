@@ -1,0 +1,157 @@
+"""Decides whether a machine may run the job. What each finding does to that is in report/kinds.py."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..catalogue.trials import TrialRow
+from ..report import Device, Finding, Gpu, Report, kinds
+from ..report.finding import InCheck
+from ..report.identity import group_by_hardware
+from .baseline import against_baseline, expectation_for, is_miss
+from .coverage import short_memory_tests, trial_findings
+from .diagnosis import diagnose
+from .figures import doubt_about
+from .missing import is_expected, missing_gpus
+from .requirements import Requirement
+from .selection import Selection, narrow, saved_selection, unselected_ids
+
+
+class Terms(NamedTuple):
+    """The options of one check. `trials` are those that it runs."""
+
+    selection: Selection
+    requirements: Sequence[Requirement]
+    min_devices: int
+    baseline: Report | None
+    tolerance: float
+    strict: bool
+    allow_busy: bool
+    trials: Sequence[TrialRow]
+
+    @property
+    def are_new(self) -> bool:
+        """Whether they replace the terms on which a saved report was judged."""
+        return bool(
+            self.requirements or self.min_devices or self.baseline or self.selection.types or self.allow_busy
+        )
+
+    def judges_rates(self, device: Device) -> bool:
+        """Return whether the baseline and requirements on rates apply to the device."""
+        return not (self.allow_busy and (device.status == "busy" or device.health.in_use))
+
+    def is_short(self, device: Device, test: str) -> bool:
+        """Return whether a figure that was measured misses the baseline or a requirement."""
+        if not (found := device.figures.get(test)):
+            return False
+        expected = expectation_for(self.baseline, device).figures.get(test)
+        required = (each for each in self.requirements if each.fact.test == test)
+        return bool(expected and is_miss(found, expected, self.tolerance)) or any(
+            each.shortfall(device, {}) for each in required
+        )
+
+
+def judge(report: Report, terms: Terms) -> Report:
+    """Return a diagnosed and narrowed report with its verdict.
+
+    The verdict adds findings and raises severities. It changes nothing that `without_verdict` cannot undo.
+    """
+    report = _with_raised_severities(report, terms)
+    report = report.with_findings(
+        each for device in report.devices for each in trial_findings(report, device, terms.trials)
+    )
+    report = report.with_findings(_unmet_terms(report, terms))
+    if terms.baseline:
+        found = against_baseline(report, terms.baseline, terms.selection, terms.tolerance, terms.judges_rates)
+        report = report.with_findings(found)
+    return report
+
+
+def without_verdict(report: Report) -> Report:
+    """Return what was found on the machine, without what the options of an earlier check made of it."""
+    return replace(
+        report, findings=tuple(each.unraised() for each in report.findings if not each.kind.is_verdict)
+    )
+
+
+def judge_saved(report: Report, terms: Terms, memory: int | float | None) -> Report:
+    """Judge a saved report. Its own verdict stands unless the terms are new."""
+    report = diagnose(without_verdict(report) if terms.are_new else report)
+    report = narrow(report, terms.selection, terms.selection.choose(report))
+    report = judge(report.with_findings(short_memory_tests(report, memory)), terms)
+    when = f" on {report.host.name} at {report.created}" if report.created else ""
+    message = f"Judged only by what the file records{when}. Nothing was run now."
+    earlier = (each for each in report.findings if each.kind is not kinds.REPLAYED)
+    return replace(report, findings=(*earlier, kinds.REPLAYED.finding("host", message)))
+
+
+def _with_raised_severities(report: Report, terms: Terms) -> Report:
+    whole, selection = report.with_unselected(), saved_selection(report)
+    others = unselected_ids(report)
+
+    def cards_of(finding: Finding) -> list[Gpu]:
+        missing = missing_gpus(whole)
+        return [gpu for gpu in missing if gpu.subject == finding.subject] or missing
+
+    def is_outside_named_devices(finding: Finding) -> bool:
+        if finding.kind.concerns_missing_gpu and report.devices:
+            return not any(selection.could_name(gpu, report.devices) for gpu in cards_of(finding))
+        return finding.subject in others or finding.kind.spares_named_devices
+
+    def fails(finding: Finding) -> bool:
+        if selection.selectors and is_outside_named_devices(finding):
+            return False
+        wants_cpu = selection.types == {"cpu"}
+        match finding.kind.in_check:
+            case InCheck.NEVER_FAILS:
+                return False
+            case InCheck.FAILS_UNLESS_ALLOW_BUSY:
+                return not terms.allow_busy and finding.subject not in others
+            case InCheck.FAILS:
+                is_fatal = True
+            case InCheck.FAILS_UNLESS_CPU:
+                is_fatal = not wants_cpu
+            case InCheck.FAILS_IF_CARD_EXPECTED:
+                is_fatal = not wants_cpu and any(is_expected(whole, gpu) for gpu in cards_of(finding))
+            case _:
+                is_fatal = False
+        return (is_fatal and finding.subject not in others) or (
+            terms.strict and finding.severity == "warning"
+        )
+
+    return replace(report, findings=tuple(each.raised() if fails(each) else each for each in report.findings))
+
+
+def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
+    found = len(group_by_hardware([device for device in report.devices if report.works(device)]))
+    if found < terms.min_devices:
+        message = f"Working physical devices: expected at least {terms.min_devices}, found {found}."
+        yield kinds.TOO_FEW_DEVICES.finding("host", message)
+    wanted_types = " or ".join(sorted(terms.selection.types - {"default"}))
+    for device in report.devices:
+        if wanted_types and not device.types and report.works(device):
+            message = f"Expected type {wanted_types}, found that it tells none."
+            yield kinds.REQUIREMENT_FAILED.finding(device.id, message)
+        requirements = [
+            each for each in terms.requirements if not each.fact.test or terms.judges_rates(device)
+        ]
+        yield from unmet(report, terms.selection.as_it_counts(device), requirements)
+        if device.health.in_use and device.status == "ok":
+            is_asked = terms.judges_rates(device) and (
+                terms.baseline or any(each.fact.test for each in requirements)
+            )
+            exception = ", except where a baseline or a requirement asked" if is_asked else ""
+            message = f"Another process is using the card, so its rates were not judged{exception}."
+            yield kinds.RATES_NOT_JUDGED.finding(device.id, message)
+
+
+def unmet(report: Report, device: Device, requirements: Sequence[Requirement]) -> Iterator[Finding]:
+    """Yield a finding for each requirement that a device of the report does not meet."""
+    platform = next(each for each in report.platforms if any(other.id == device.id for other in each.devices))
+    for requirement in requirements:
+        if (found := requirement.shortfall(device, platform.properties)) is not None:
+            doubt = doubt_about(device.measurements.get(requirement.fact.test or ""))
+            yield kinds.REQUIREMENT_FAILED.finding(
+                device.id, f"Expected {requirement.text}, found {found}.{doubt}"
+            )

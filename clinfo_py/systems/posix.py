@@ -1,0 +1,90 @@
+"""What Linux and macOS have in common."""
+
+from __future__ import annotations
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+from .interface import System
+
+if TYPE_CHECKING:
+    import ctypes
+
+    from ..report import Host
+
+assert sys.platform != "win32"
+
+
+class Posix(System):
+    def library_of(self, function: object) -> str:
+        import ctypes
+
+        # The first field of a Dl_info is the file's name.
+        information = (ctypes.c_char_p * 4)()
+        self.c_library().dladdr(function, information)
+        return os.fsdecode(information[0] or b"")
+
+    def loaded_library(self, name: str) -> ctypes.CDLL | None:
+        import ctypes
+
+        try:
+            return ctypes.CDLL(name, os.RTLD_NOLOAD)
+        except OSError:
+            return None
+
+    def c_library(self) -> ctypes.CDLL:
+        import ctypes
+
+        return ctypes.CDLL(None)
+
+    def start_worker(
+        self, command: Sequence[str], environment: Mapping[str, str], lifeline: int
+    ) -> subprocess.Popen[bytes]:
+        pipe = subprocess.PIPE
+        return subprocess.Popen(
+            command,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env=environment,
+            pass_fds=[lifeline],
+            start_new_session=True,
+        )
+
+    def kill_worker(self, worker: subprocess.Popen[bytes]) -> None:
+        os.killpg(worker.pid, signal.SIGKILL)
+
+    def describe_exit(self, status: int) -> str:
+        if status >= 0:
+            return super().describe_exit(status)
+        names = {member.value: member.name for member in signal.Signals}
+        return f"crashed with {names.get(-status, f'signal {-status}')}"
+
+    def prepare_worker(self, lifeline: int, report_exit: Callable[[int], None]) -> None:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        # A parent that ignores SIGCHLD is never told how its children ended. The setting is inherited, so
+        # this process can see it, and stays behind to tell the parent while a child of its own does the work.
+        if signal.signal(signal.SIGCHLD, signal.SIG_DFL) is signal.SIG_IGN and (child := os.fork()):
+            report_exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+            os._exit(0)
+
+    def end_worker(self) -> NoReturn:
+        os.killpg(0, signal.SIGKILL)
+        os._exit(1)
+
+    def common_facts(self, family: str) -> Host:
+        import resource
+
+        from ..host.facts import common_facts
+
+        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+        is_limited = limit != resource.RLIM_INFINITY
+        return common_facts(
+            family, superuser=os.geteuid() == 0, address_space_limit=limit if is_limited else None
+        )

@@ -1,0 +1,1 @@
+"""Loads drivers, asks for properties and makes contexts. It imports neither pyopencl nor numpy."""

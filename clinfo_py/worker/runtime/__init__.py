@@ -1,0 +1,1 @@
+"""One device's queues, programs, buffers and test data, as pyopencl objects."""

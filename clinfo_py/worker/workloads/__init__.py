@@ -1,1 +1,0 @@
-"""What each benchmark enqueues, and how its result is verified."""

@@ -1,0 +1,154 @@
+"""A worker's entry point. It reads requests, and runs each task in a thread of its own."""
+
+import contextlib
+import operator
+import threading
+from collections.abc import Callable
+from functools import reduce
+from types import GenericAlias
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+
+from . import protocol
+from .host import files
+from .protocol import Exited, Failure, Reply
+from .report import Health, Trial
+from .systems import system
+from .worker import channel, health
+from .worker.drivers import contexts, loading, opencl, queries
+from .worker.failures import TaskError
+
+if TYPE_CHECKING:
+    from .worker.runtime.session import Session
+
+# The number of no call, so that the command ignores the steps.
+UNASKED = -1
+
+Result = TypeVar("Result")
+AnySessionTask = TypeVar("AnySessionTask", bound=protocol.SessionTask[Any])
+
+
+def _import_tests() -> None:
+    """Import pyopencl and the code that the tables of trials and benchmarks refer to."""
+    from .worker import benchmarks, trials  # noqa: F401
+
+
+def _in_session(work: "Callable[[Session, AnySessionTask], Result]") -> Callable[[AnySessionTask], Result]:
+    """Return a handler that runs `work` in the session of its task's device."""
+
+    def handle(task: AnySessionTask) -> Result:
+        with channel.importing("pyopencl"):
+            _import_tests()
+        from .worker.runtime.session import session_for
+
+        with session_for(task) as session:
+            return work(session, task)
+
+    return handle
+
+
+def _run_trial(session: "Session", task: protocol.RunTrial) -> Trial:
+    from .catalogue.trials import TRIALS
+
+    code = TRIALS[task.name].code
+    assert code
+    return code()(session, task)
+
+
+def _measure(session: "Session", task: protocol.Measure) -> protocol.Measured:
+    from .catalogue.benchmarks import BENCHMARKS
+    from .worker.benchmarks.measuring import measure
+
+    row = BENCHMARKS[task.test]
+    return measure(session, task, row.workload(), row.unit, row.counted, is_sized=row.buffers > 0)
+
+
+def _read_health_under_load(session: "Session", task: protocol.ReadHealthUnderLoad) -> Health:
+    from .worker.benchmarks.transfer import uploading
+
+    with uploading(session, task.size):
+        return health.read_health(
+            protocol.ReadHealth(task.device.pci_address or "", task.device.vendor_family)
+        )
+
+
+HANDLERS: dict[type, Callable[[Any], object]] = {
+    protocol.FindLoader: lambda task: loading.find_loader(),
+    protocol.LoadDrivers: loading.load_drivers,
+    protocol.ExamineLibrary: loading.examine_library,
+    protocol.ListDevices: loading.list_devices,
+    protocol.AskProperties: queries.ask_properties,
+    protocol.ReadHealth: health.read_health,
+    protocol.Validate: contexts.validate,
+    protocol.Release: contexts.release,
+    protocol.ListImageFormats: contexts.list_image_formats,
+    protocol.RunTrial: _in_session(_run_trial),
+    protocol.Measure: _in_session(_measure),
+    protocol.ReadHealthUnderLoad: _in_session(_read_health_under_load),
+}
+
+
+def main(loader: str, ahead: str, lifeline: str) -> None:
+    requests = channel.connect()
+    system.prepare_worker(int(lifeline), lambda status: channel.send(Exited(status)))
+    opencl.open_loader(loader)
+    _work_ahead(ahead.split(","))
+    any_task = reduce(operator.or_, [protocol.Leave, *HANDLERS])
+    decoder = msgspec.json.Decoder(GenericAlias(tuple, (int, any_task)))
+    for line in requests:
+        call, task = decoder.decode(line)
+        if isinstance(task, protocol.Leave):
+            _leave(call)
+        try:
+            threading.Thread(target=_serve, args=(call, task), daemon=True).start()
+        except RuntimeError:
+            channel.send(Reply(call, failure=Failure("limit", "a worker could not start a thread")))
+    system.end_worker()
+
+
+def _work_ahead(names: list[str]) -> None:
+    """Start, each in a thread, what the command will soon ask for. A failure is reported when it does ask."""
+
+    def import_tests() -> None:
+        with channel.import_lock:
+            _import_tests()
+
+    def run(work: Callable[[], object]) -> None:
+        channel.begin(UNASKED)
+        with contextlib.suppress(Exception):
+            work()
+
+    works: dict[str, Callable[[], object]] = {"drivers": loading.platforms, "tests": import_tests}
+    if files.exists(files.at("/dev/nvidiactl")):
+        works["nvml"] = health.started_nvml
+    if "drivers" in names:
+        # A driver that hangs while it loads holds a lock which describing the loader needs.
+        loading.find_loader()
+    for name in works.keys() & names:
+        with contextlib.suppress(RuntimeError):
+            threading.Thread(target=run, args=(works[name],), daemon=True).start()
+
+
+def _serve(call: int, task: protocol.Task[Any]) -> None:
+    channel.begin(call)
+    try:
+        reply = Reply(call, msgspec.Raw(msgspec.json.encode(HANDLERS[type(task)](task))))
+    except TaskError as error:
+        reply = Reply(call, failure=error.failure)
+    except MemoryError:
+        reply = Reply(call, failure=Failure("limit", "a worker ran out of the host's memory"))
+    except Exception as error:
+        import traceback
+
+        # Without its heading, which would read as if the command itself had died.
+        lines = ascii(traceback.format_exc())[1:-1].split("\\n")[1:]
+        reply = Reply(call, failure=Failure("internal", ascii(error), tuple(lines)))
+    channel.send(reply)
+
+
+def _leave(call: int) -> None:
+    """Run the drivers' exit handlers, as every application does, but not Python's slow teardown."""
+    with channel.import_lock:
+        channel.send(protocol.Step(call, protocol.EXIT_STEP))
+        system.c_library().exit(0)
