@@ -3,6 +3,7 @@
 import ctypes
 import errno
 import os
+import sys
 from pathlib import Path
 
 from ..report import DeviceNode, Gpu
@@ -84,6 +85,7 @@ def _nvidia_nodes(address: str) -> tuple[DeviceNode, ...]:
 def device_node(path: str) -> DeviceNode:
     # Opening a node can wake a sleeping GPU or hang on a dead one. os.access hides the errno, and only
     # that tells a cgroup's refusal from a file's mode.
+    assert sys.platform != "win32"
     node = files.at(path)
     if not files.exists(node):
         return DeviceNode(path, "absent")

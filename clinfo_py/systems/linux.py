@@ -8,13 +8,14 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+assert sys.platform == "linux"
+
 from .interface import GL_CONTEXT, GlBackend
 from .posix import Posix
 
 if TYPE_CHECKING:
     from ..report import Host
 
-assert sys.platform == "linux"
 
 EGL_DISPLAY, GLX_DISPLAY = 0x2009, 0x200A
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
+assert sys.platform == "darwin"
+
 from .interface import GlBackend
 from .posix import Posix
 
 if TYPE_CHECKING:
     from ..report import Driver, Host, Loader
 
-assert sys.platform == "darwin"
 
 APPLE_SHARE_GROUP = 0x10000000
 
