@@ -94,8 +94,11 @@ class AskProperties(StreamingTask[None, Answer], frozen=True):
 
 
 class ReadHealth(Task[Health], frozen=True):
+    """Read a card's sensors. A repeat leaves out what a run is not expected to change."""
+
     address: str
     vendor_family: str | None
+    is_repeat: bool = False
 
 
 class DeviceTask(Task[Result], frozen=True):

@@ -35,7 +35,7 @@ def text_of(raw: str | bytes | Path) -> str:
 
 def read(path: Path) -> str:
     try:
-        return text_of(path.read_bytes()).strip()
+        return text_of(path.read_bytes()).strip("\0 \t\r\n")
     except OSError:
         return ""
 

@@ -69,12 +69,12 @@ class DeviceProbe(PropertyProbe):
     def lose(self, need: Need, fault: Fault) -> None:
         self.lost.setdefault(need, f"not tried, after {fault.text}")
 
-    def fetch_health(self) -> Health | Fault | None:
+    def fetch_health(self, *, is_repeat: bool = False) -> Health | Fault | None:
         """Read the card's sensors, without recording them. A device without an address has none."""
         if not self.device.pci_address or self.is_given_up:
             return None
         try:
-            return self.client.call(ReadHealth(self.device.pci_address, self.device.vendor_family))
+            return self.client.call(ReadHealth(self.device.pci_address, self.device.vendor_family, is_repeat))
         except Fault as fault:
             return fault
 

@@ -2,13 +2,14 @@
 
 import contextlib
 import threading
+from collections import Counter
 
 from msgspec.structs import asdict, replace
 
 from ..catalogue.benchmarks import BENCHMARKS
 from ..protocol import ReadHealth, ReadHealthUnderLoad
 from ..report import Health, Host
-from ..report.health import READINGS
+from ..report.health import COUNTERS, READINGS
 from .device import DeviceProbe
 from .faults import Fault
 from .pool import PoolClient, WorkerPool
@@ -49,7 +50,8 @@ class EarlyHealth:
 def read_again(probe: DeviceProbe) -> None:
     """Read the card's health again, during transfers if it has a link.
 
-    It replaces the recorded values, except for those that would now show this program's own use of the card.
+    It replaces the recorded values, except for those that would now show this program's own use of the card,
+    and records which counters of errors have risen.
     """
     device = probe.task_device()
     if device.health == Health():
@@ -60,7 +62,7 @@ def read_again(probe: DeviceProbe) -> None:
     fresh: Health | Fault | None
     if is_loaded:
         fresh = probe.run(ReadHealthUnderLoad(device, probe.can_run_kernels, size), "reading health")
-    elif isinstance(fresh := probe.fetch_health(), Fault):
+    elif isinstance(fresh := probe.fetch_health(is_repeat=True), Fault):
         probe.record_health(fresh)
     if not isinstance(fresh, Health):
         return
@@ -69,12 +71,21 @@ def read_again(probe: DeviceProbe) -> None:
         for name, value in asdict(replace(fresh, pcie_under_load=is_loaded or None)).items()
         if value is not None and not READINGS[name].is_disturbed_by_tests
     }
-    probe.update(health=replace(device.health, **{"pcie_under_load": None, **kept}))
+    record_counters(probe, fresh)
+    probe.update(health=replace(probe.device.health, **{"pcie_under_load": None, **kept}))
+
+
+def record_counters(probe: DeviceProbe, later: Health) -> None:
+    """Take the counters of errors from a later reading, and add what they rose by to `counter_rises`."""
+    device = probe.device
+    rises = Counter(device.counter_rises) + Counter(later.rises_since(device.health))
+    counts = {name: count for name in COUNTERS if (count := getattr(later, name)) is not None}
+    probe.update(health=replace(device.health, **counts), counter_rises=dict(rises))
 
 
 def notice_new_processes(probe: DeviceProbe) -> None:
     """Record the processes that came to the card since its first reading, which spare its rates a verdict."""
-    fresh = probe.fetch_health()
+    fresh = probe.fetch_health(is_repeat=True)
     # One of them may be this program's own worker.
     if isinstance(fresh, Health) and (others := (fresh.processes or 0) - 1) > 0:
         probe.update(health=replace(probe.device.health, processes=others))

@@ -100,7 +100,8 @@ class Trial(Struct, frozen=True):
 class Device(Struct, frozen=True, eq=False):
     """One entry of a platform. Two are equal when they are the same hardware under the same platform.
 
-    `refused_allocation` is the smallest buffer that the driver refused to a benchmark.
+    `refused_allocation` is the smallest buffer that the driver refused to a benchmark. `counter_rises` says
+    by how much each counter of errors in `health` rose during the run.
     """
 
     id: Annotated[str, Meta(pattern=r"^[0-9]{1,6}:[0-9]{1,6}$")]
@@ -127,6 +128,7 @@ class Device(Struct, frozen=True, eq=False):
     measurements: dict[str, Measurement] = {}
     sweeps: dict[str, tuple[Measurement, ...]] = {}
     refused_allocation: int | None = None
+    counter_rises: dict[str, int] = {}
 
     @property
     def hardware(self) -> tuple[str | int | None, ...]:

@@ -19,14 +19,6 @@ CORE_QUERIES = tuple(query.name for query in DEVICE_QUERIES if query.applies is 
 
 
 @rule()
-def ecc_errors(report: Report) -> Iterator[Finding]:
-    for device in report.devices:
-        if errors := device.health.ecc_uncorrected:
-            message = f"Uncorrected ECC errors since the driver loaded: expected 0, found {errors}."
-            yield kinds.ECC_ERRORS.finding(device.id, message)
-
-
-@rule()
 def heat_and_power(report: Report) -> Iterator[Finding]:
     for device in report.devices:
         health = device.health

@@ -108,6 +108,12 @@ __all__ = ["NVML_READINGS", "build", "install", "install_nvml", "size", "text", 
 
 SOURCES = Path(__file__).parent
 NVML_READINGS = {
+    *("memory_temperature", "memory_temperature_limit", "default_power_limit_mw", "pcie_replays"),
+    *("remapped_rows", "remap_pending", "remap_failed", "retired_pages", "retirement_pending"),
+    *("sram_uncorrected", "sram_threshold_exceeded", "repair_pending", "unrepairable", "recovery_action"),
+    *("inforom_status", "nvlinks", "nvlinks_up", "fabric_state", "c2c", "mig", "persistence"),
+    # The code that every reading returns, and for the first GPU the code with which NVML fails to start.
+    *("error", "start_error"),
     "temperature",
     "slowdown_temperature",
     "memory_used",

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum { SUCCESS, UNINITIALIZED, INVALID_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6, INSUFFICIENT_SIZE };
-enum { CLOCK_MEMORY = 2, ECC_CORRECTED = 0, THRESHOLD_SLOWDOWN = 1 };
+enum { CLOCK_MEMORY = 2, ECC_CORRECTED = 0, THRESHOLD_SLOWDOWN = 1, THRESHOLD_MEMORY = 2 };
+enum { FIELD_MEMORY_TEMPERATURE = 82, FIELD_RECOVERY_ACTION = 230 };
 
 typedef const struct setting *Gpu;
 
@@ -27,6 +28,25 @@ struct process {
     unsigned gpu_instance, compute_instance;
 };
 
+struct field {
+    unsigned id, scope;
+    int64_t time, latency;
+    unsigned type, status;
+    uint64_t value;
+};
+
+struct sram {
+    unsigned version;
+    uint64_t lifetime[3], parity, uncorrected, corrected, buckets[5];
+    unsigned threshold_exceeded;
+};
+
+struct fabric {
+    char cluster[16];
+    unsigned status, clique;
+    unsigned char state;
+};
+
 static const struct setting *settings;
 
 int nvmlInitWithFlags(unsigned flags) {
@@ -37,7 +57,8 @@ int nvmlInitWithFlags(unsigned flags) {
         raise(SIGSEGV);
     }
     while (find_setting(settings, "hang", ANY)) pause();
-    return SUCCESS;
+    const struct setting *error = find_setting(settings, "start_error", 0);
+    return error ? error->first : SUCCESS;
 }
 
 int nvmlShutdown(void) { return SUCCESS; }
@@ -69,9 +90,10 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char *address, Gpu *gpu) {
 
 static int wide_reading(Gpu gpu, const char *key, uint64_t *value) {
     const struct setting *found = find_setting(settings, key, gpu->device);
+    const struct setting *error = find_setting(settings, "error", gpu->device);
     *value = found ? found->first : 0;
     if (found && find_setting(found->next, key, gpu->device)) strcpy(((struct setting *)found)->key, "answered");
-    return found ? SUCCESS : NOT_SUPPORTED;
+    return error ? (int)error->first : found ? SUCCESS : NOT_SUPPORTED;
 }
 
 static int reading(Gpu gpu, const char *key, unsigned *value) {
@@ -93,6 +115,75 @@ READING(MaxPcieLinkWidth, "pcie_max_width")
 READING(MemoryBusWidth, "bus_width")
 READING(ComputeMode, "compute_mode")
 READING(DisplayActive, "display_active")
+READING(PowerManagementDefaultLimit, "default_power_limit_mw")
+READING(PcieReplayCounter, "pcie_replays")
+READING(RetiredPagesPendingStatus, "retirement_pending")
+READING(C2cModeInfoV, "c2c")
+READING(PersistenceMode, "persistence")
+
+int nvmlDeviceGetMigMode(Gpu gpu, unsigned *current, unsigned *pending) {
+    int status = reading(gpu, "mig", current);
+    *pending = *current;
+    return status;
+}
+
+int nvmlDeviceGetRemappedRows(Gpu gpu, unsigned *corrected, unsigned *uncorrected, unsigned *pending, unsigned *failed) {
+    *corrected = 0;
+    reading(gpu, "remap_pending", pending);
+    reading(gpu, "remap_failed", failed);
+    return reading(gpu, "remapped_rows", uncorrected);
+}
+
+int nvmlDeviceGetRetiredPages(Gpu gpu, unsigned cause, unsigned *count, uint64_t *pages) {
+    (void)pages;
+    int status = reading(gpu, "retired_pages", count);
+    if (cause) *count = 0;
+    return status;
+}
+
+int nvmlDeviceGetSramEccErrorStatus(Gpu gpu, struct sram *sram) {
+    reading(gpu, "sram_threshold_exceeded", &sram->threshold_exceeded);
+    return wide_reading(gpu, "sram_uncorrected", &sram->uncorrected);
+}
+
+int nvmlDeviceGetRepairStatus(Gpu gpu, unsigned version_channel_cluster[3]) {
+    return reading(gpu, "repair_pending", &version_channel_cluster[1]);
+}
+
+int nvmlDeviceGetUnrepairableMemoryFlag_v1(Gpu gpu, unsigned version_flag[2]) {
+    return reading(gpu, "unrepairable", &version_flag[1]);
+}
+
+int nvmlDeviceValidateInforom(Gpu gpu) {
+    unsigned answer;
+    int status = reading(gpu, "inforom_status", &answer);
+    return status ? status : (int)answer;
+}
+
+int nvmlDeviceGetNvLinkState(Gpu gpu, unsigned link, unsigned *is_up) {
+    unsigned links, up;
+    reading(gpu, "nvlinks", &links);
+    reading(gpu, "nvlinks_up", &up);
+    *is_up = link < up;
+    return link < links ? SUCCESS : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetGpuFabricInfo(Gpu gpu, struct fabric *fabric) {
+    unsigned state;
+    int status = reading(gpu, "fabric_state", &state);
+    fabric->state = state;
+    return status;
+}
+
+int nvmlDeviceGetFieldValues(Gpu gpu, int count, struct field *fields) {
+    for (struct field *field = fields; field < fields + count; field++) {
+        const char *key = field->id == FIELD_MEMORY_TEMPERATURE ? "memory_temperature"
+                          : field->id == FIELD_RECOVERY_ACTION  ? "recovery_action"
+                                                                : "no such field";
+        field->status = wide_reading(gpu, key, &field->value);
+    }
+    return SUCCESS;
+}
 
 int nvmlDeviceGetTemperature(Gpu gpu, unsigned sensor, unsigned *value) {
     return sensor ? INVALID_ARGUMENT : reading(gpu, "temperature", value);
@@ -103,6 +194,7 @@ int nvmlDeviceGetTemperatureV(Gpu gpu, unsigned version_sensor_value[3]) {
 }
 
 int nvmlDeviceGetTemperatureThreshold(Gpu gpu, unsigned threshold, unsigned *value) {
+    if (threshold == THRESHOLD_MEMORY) return reading(gpu, "memory_temperature_limit", value);
     return threshold == THRESHOLD_SLOWDOWN ? reading(gpu, "slowdown_temperature", value) : NOT_SUPPORTED;
 }
 
