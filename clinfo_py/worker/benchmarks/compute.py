@@ -35,8 +35,12 @@ class GroupsOnEveryUnit(Workload):
 
     def __init__(self, session: Session, size: int) -> None:
         super().__init__(session, 1024 if session.tuning.is_serial else 64)
-        self.items = session.tuning.compute_units * session.tuning.group
         self.is_slow = session.verifier.write_rate < SLOWEST_USUAL_RATE
+
+    @property
+    def items(self) -> int:
+        """The work-items in one unit of work."""
+        return self.session.tuning.compute_units * self.kernel.group
 
     @abstractmethod
     def reference(self) -> NDArray[Any]:
@@ -97,7 +101,6 @@ class Arithmetic(GroupsOnEveryUnit):
             self.lanes, self.chains, unroll = self.gpu_lanes, 16, self.gpu_unroll
         if self.is_slow:
             self.steps = unroll
-        self.weight = self.items * self.lanes * self.chains * self.steps * 2
         self.number = f"{self.scalar}{self.lanes if self.lanes > 1 else ''}"
         macros = {"SCALAR": self.scalar, "NUMBER": self.number, "CHAINS": self.chains, "UNROLL": unroll}
         if is_integer:
@@ -105,6 +108,7 @@ class Arithmetic(GroupsOnEveryUnit):
         self.kernel = session.programs.kernel(
             "multiply_add", "precisions", "arithmetic", CLASSES=CLASSES, **macros
         )
+        self.weight = self.items * self.lanes * self.chains * self.steps * 2
         random = self.pattern.words(0, self.chains * CLASSES * self.lanes * 4) >> np.uint32(26)
         self.offsets = (random + 1).astype(self.dtype).reshape(self.chains, CLASSES, self.lanes)
         # Twice the last value is then still below the first whole number that the type cannot hold.
@@ -152,9 +156,9 @@ class Local(GroupsOnEveryUnit):
     def __init__(self, session: Session, size: int) -> None:
         super().__init__(session, size)
         self.laps = 1 if self.is_slow else 64 if session.tuning.is_serial else 4
-        self.weight = self.items * self.laps * LOCAL_WORDS * 4
         self.seed = fresh_seed()
         self.kernel = session.programs.kernel("read_local", "local")
+        self.weight = self.items * self.laps * LOCAL_WORDS * 4
         self.arguments = (self.laps * LOCAL_WORDS // 4 // session.tuning.width, self.seed)
 
     def reference(self) -> NDArray[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
+from ...units import power_of_two_below
 from ..channel import step
 from ..drivers.contexts import Context
 from ..pyopencl_adapter import program_from_handle
@@ -42,8 +43,8 @@ class Kernel:
 
 
 class Programs:
-    def __init__(self, context: Context, tuning: Tuning) -> None:
-        self._context, self._tuning = context, tuning
+    def __init__(self, context: Context, queue: cl.CommandQueue, tuning: Tuning) -> None:
+        self._context, self._queue, self._tuning = context, queue, tuning
         self._programs: dict[tuple[tuple[str, ...], str], Any] = {}
         self._kernels: dict[tuple[tuple[str, ...], str, str], Kernel] = {}
 
@@ -52,14 +53,22 @@ class Programs:
         return program_from_handle(self._context.build(source, options))
 
     def kernel(self, name: str, *files: str, **macros: object) -> Kernel:
-        """Return a kernel from the named files of kernels/, which follow common.cl in one program."""
-        macros = {"GROUP": self._tuning.group, "WIDTH": self._tuning.width, **macros}
+        """Return a kernel from the named files of kernels/, which follow common.cl in one program.
+
+        Its `group` is the device's usual one, or smaller if the driver allows this kernel less.
+        """
+        key = (files, repr(macros), name)
+        if key not in self._kernels:
+            kernel = self._make(name, files, self._tuning.group, macros)
+            while kernel.group > 1 and 0 < (allowed := kernel.largest_group(self._queue)) < kernel.group:
+                kernel = self._make(name, files, power_of_two_below(allowed), macros)
+            self._kernels[key] = kernel
+        return self._kernels[key]
+
+    def _make(self, name: str, files: tuple[str, ...], group: int, macros: dict[str, object]) -> Kernel:
+        macros = {"GROUP": group, "WIDTH": self._tuning.width, **macros}
         options = " ".join(f"-D{macro}={value}" for macro, value in macros.items())
         if (files, options) not in self._programs:
             source = b"".join((KERNELS / f"{file}.cl").read_bytes() for file in ("common", *files))
             self._programs[files, options] = self.build(source, options)
-        if (files, options, name) not in self._kernels:
-            self._kernels[files, options, name] = Kernel(
-                self._programs[files, options], name, self._tuning.group
-            )
-        return self._kernels[files, options, name]
+        return Kernel(self._programs[files, options], name, group)

@@ -29,13 +29,21 @@ class Tuning(NamedTuple):
         # work-items on neighbouring addresses. Groups need the atomics of OpenCL 1.1.
         if device.is_cpu or not since(1, 1)(device.properties):
             return cls(1, 16, units)
-        widest = min(device.integer("CL_DEVICE_MAX_WORK_GROUP_SIZE") or 64, WIDEST_GROUP)
-        return cls(power_of_two_below(widest), 4, units)
+        return cls(power_of_two_below(min(widest_group(device), WIDEST_GROUP)), 4, units)
 
     @property
     def is_serial(self) -> bool:
         """Whether each work-group is a single work-item."""
         return self.group == 1
+
+
+def widest_group(device: Device) -> int:
+    """Return the most work-items that the device allows in a group of one dimension."""
+    total = device.integer("CL_DEVICE_MAX_WORK_GROUP_SIZE") or 64
+    match device.properties.get("CL_DEVICE_MAX_WORK_ITEM_SIZES"):
+        case [int(first), *_] if first > 0:
+            return min(total, first)
+    return total
 
 
 def spans(size: int, length: int) -> Iterator[tuple[int, int]]:

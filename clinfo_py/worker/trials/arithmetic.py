@@ -45,7 +45,6 @@ def _try_type(session: Session, scalar: str, dtype: np.dtype[Any], configuration
     results = session.buffers.holding(np.full_like(expected, np.nan))
     arguments = (session.buffers.holding(operands), results)
     kernel = session.programs.kernel("operate", "precisions", "operations", SCALAR=scalar)
-    kernel.group = min(kernel.group, 1 << kernel.largest_group(session.queue).bit_length() - 1)
     step("clEnqueueNDRangeKernel")
     kernel.launch(session.queue, (COUNT // kernel.group, 1), *arguments)
     found = session.buffers.read(results).view(dtype).reshape(expected.shape)

@@ -11,6 +11,7 @@ from ..runtime.damage import compare
 from ..runtime.patterns import Pattern
 from ..runtime.programs import Kernel
 from ..runtime.session import Session
+from ..runtime.tuning import widest_group
 
 ITEMS = 4096
 # Several of a GPU's warps, which run in step and so would not miss a barrier.
@@ -48,10 +49,7 @@ def try_atomic(session: Session, task: RunTrial) -> Trial:
 def _kernel(session: Session, name: str) -> Kernel:
     """Return a kernel of work_groups.cl with the largest group that the device allows, up to GROUP."""
     kernel = session.programs.kernel(name, "work_groups")
-    match session.device.properties.get("CL_DEVICE_MAX_WORK_ITEM_SIZES"):
-        case [int(widest), *_] if widest > 0:
-            pass
-        case _:
-            widest = GROUP
-    kernel.group = power_of_two_below(min(GROUP, widest, kernel.largest_group(session.queue)))
+    kernel.group = power_of_two_below(
+        min(GROUP, widest_group(session.device), kernel.largest_group(session.queue))
+    )
     return kernel
