@@ -4,7 +4,17 @@ import re
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from .decode import bit_names, decode, enum_name, name_versions, pci_text, queue_families, text, version_text
+from .decode import (
+    bit_names,
+    decode,
+    enum_name,
+    intel_ip_version_text,
+    name_versions,
+    pci_text,
+    queue_families,
+    text,
+    version_text,
+)
 from .query import DecodedValue, Query
 from .status_codes import error_name
 from .table import QUERIES_BY_NAME
@@ -170,6 +180,7 @@ _READERS: dict[str, Callable[[object, Query], DecodedValue]] = {
     "words": _text,
     "semicolon_list": _text,
     "version": lambda saved, _: version_text(_raw(saved)),
+    "intel_ip_version": lambda saved, _: intel_ip_version_text(_raw(saved)),
     "name_versions": _name_versions,
     "uuid": _identifier,
     "luid": _identifier,

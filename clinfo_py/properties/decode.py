@@ -52,6 +52,11 @@ def version_text(packed: int) -> str:
     return f"{packed >> 22}.{packed >> 12 & 0x3FF}.{packed & 0xFFF}"
 
 
+def intel_ip_version_text(packed: int) -> str:
+    """Return Intel's architecture, release and revision, which it packs in a way of its own."""
+    return f"{packed >> 22}.{packed >> 14 & 0xFF}.{packed & 0x3F}"
+
+
 def name_versions(pairs: Iterable[tuple[str, int]]) -> list[str]:
     # Sorted, because clinfo saves these as a JSON object, whose order need not survive.
     return [f"{name} {version_text(packed)}" for name, packed in sorted(pairs)]
@@ -169,6 +174,7 @@ _DECODERS: dict[str, Callable[[bytes], DecodedValue]] = {
     "words": lambda raw: text(raw).split(),
     "semicolon_list": _semicolon_list,
     "version": lambda raw: version_text(_uint(raw)),
+    "intel_ip_version": lambda raw: intel_ip_version_text(_uint(raw)),
     "name_versions": _name_versions,
     "uuid": _uuid,
     "luid": _luid,

@@ -125,7 +125,9 @@ def _kind_of(known: query.Query) -> ValueType:
         return comparisons.size(1024 if known.unit == "KiB" else 1, is_large=known.name in LARGE_SIZES)
     if known.kind in NUMERIC_KINDS:
         return comparisons.number(known.unit)
-    if known.kind is query.VERSION or (known.kind is query.TEXT and known.name.endswith("_VERSION")):
+    if known.kind in (query.VERSION, query.INTEL_IP_VERSION) or (
+        known.kind is query.TEXT and known.name.endswith("_VERSION")
+    ):
         return comparisons.VERSION
     if known.kind.names:
         return comparisons.constants(known.kind.names.values())
