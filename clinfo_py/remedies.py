@@ -5,17 +5,37 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from .packages import distribution_of, package_for
 from .report import Action, Driver, Finding, Host, RemedyStep
 
 Wording = Callable[..., str]
 
-INSTALL = {"apt-get": "apt-get install", "dnf": "dnf install", "pacman": "pacman -S"}
-PACKAGES = {
-    "loader": {"apt-get": "ocl-icd-libopencl1", "dnf": "ocl-icd", "pacman": "ocl-icd"},
-    "cpu": {"apt-get": "pocl-opencl-icd", "dnf": "pocl", "pacman": "pocl"},
-    "nvidia": {"apt-get": "nvidia-opencl-icd", "dnf": "nvidia-driver-cuda", "pacman": "opencl-nvidia"},
-    "amd": {"apt-get": "mesa-opencl-icd", "dnf": "rocm-opencl", "pacman": "rocm-opencl-runtime"},
-    "intel": {"apt-get": "intel-opencl-icd", "dnf": "intel-opencl", "pacman": "intel-compute-runtime"},
+INSTALL = {
+    "apt-get": "apt-get install",
+    "dnf": "dnf install",
+    "pacman": "pacman -S",
+    "zypper": "zypper install",
+}
+BOOT_IMAGE = {"apt-get": "update-initramfs -u", "pacman": "mkinitcpio -P"}
+# How each kind of container is given the GPUs of a vendor. Of AMD's drivers only ROCm needs /dev/kfd.
+DRI = "--device /dev/dri"
+GPU_OPTIONS = {
+    "docker": ("docker run {} IMAGE", {"nvidia": "--gpus all", "rocm": f"--device /dev/kfd {DRI}", "": DRI}),
+    "podman": (
+        "podman run {} IMAGE",
+        {"nvidia": "--device nvidia.com/gpu=all", "rocm": f"--device /dev/kfd {DRI}", "": DRI},
+    ),
+    "apptainer": ("apptainer run {} IMAGE", {"nvidia": "--nv", "rocm": "--rocm", "": "--bind /dev/dri"}),
+    "kubernetes": (
+        "kubectl set resources deployment/NAME {}",
+        {
+            "nvidia": "--limits=nvidia.com/gpu=1",
+            "intel": "--limits=gpu.intel.com/i915=1",
+            "": "--limits=amd.com/gpu=1",
+        },
+    ),
+    "flatpak": ("flatpak run {} APPLICATION", {"": "--device=all"}),
+    "snap": ("sudo snap connect {}", {"": "SNAP:opengl"}),
 }
 
 
@@ -40,16 +60,43 @@ def _as_root(host: Host, *words: str) -> str:
 
 
 def _install(host: Host, what: str) -> str:
-    if package := PACKAGES.get(what, {}).get(host.package_manager or ""):
-        return _as_root(host, *INSTALL[host.package_manager or ""].split(), package)
-    return "pip install 'clinfo-py[cpu]'" if what == "cpu" else ""
+    package, version = package_for(host, what), host.kernel and host.kernel.nvidia_module_version
+    if not package:
+        return "pip install 'clinfo-py[cpu]'" if what == "cpu" else ""
+    if distribution_of(host) == "nixos":
+        return f"sudoedit /etc/nixos/configuration.nix `# add {package} to hardware.graphics.extraPackages`"
+    if "{}" in package and not version:
+        return _as_root(host, "ubuntu-drivers", "install")
+    manager = INSTALL.get(host.package_manager or "")
+    return (
+        _as_root(host, *manager.split(), package.format((version or "").partition(".")[0])) if manager else ""
+    )
 
 
 def _find_package(host: Host, library: str) -> str:
-    if host.package_manager == "dnf":
-        return _as_root(host, "dnf", "install", f"{library}()(64bit)")
-    search = ["pacman", "-F"] if host.package_manager == "pacman" else ["apt-file", "search"]
-    return shlex.join([*search, library])
+    if host.package_manager in {"dnf", "zypper"}:
+        return _as_root(host, host.package_manager, "install", f"{library}()(64bit)")
+    search = {"pacman": "pacman -F", "nix": "nix-locate"}.get(host.package_manager or "", "apt-file search")
+    return shlex.join([*search.split(), library])
+
+
+def _request_gpu(host: Host, *drivers: str) -> str:
+    if host.confinement == "job":
+        return "srun --gpus=1 clinfo-py"
+    command, options = GPU_OPTIONS.get(host.container or "", GPU_OPTIONS["docker"])
+    chosen = dict.fromkeys(options.get(driver, options[""]) for driver in drivers or ["nvidia"])
+    return command.format(" ".join(chosen))
+
+
+def _build_modules(host: Host) -> str:
+    return _as_root(
+        host, *("akmods --force" if distribution_of(host) == "fedora" else "dkms autoinstall").split()
+    )
+
+
+def _enrol_key(host: Host) -> str:
+    keys = {"ubuntu": "/var/lib/shim-signed/mok/MOK.der", "fedora": "/etc/pki/akmods/certs/public_key.der"}
+    return _as_root(host, "mokutil", "--import", keys.get(distribution_of(host), "/var/lib/dkms/mok.pub"))
 
 
 def _powershell_text(text: str) -> str:
@@ -82,9 +129,18 @@ LINUX: dict[str, Wording] = {
     Action.MAKE_NVIDIA_NODES: lambda host: _as_root(host, "nvidia-modprobe", "-u", "-c", "0"),
     Action.MAKE_NODES: lambda host: _as_root(host, "udevadm", "trigger"),
     Action.READ_KERNEL_LOG: lambda host: _as_root(host, "dmesg"),
-    Action.REQUEST_GPU: lambda host: (
-        "srun --gpus=1 clinfo-py" if host.confinement == "job" else "docker run --gpus all IMAGE"
+    Action.REQUEST_GPU: _request_gpu,
+    Action.REBOOT: lambda host: "" if host.confinement else _as_root(host, "reboot"),
+    Action.RELOAD_MODULE: lambda host, name: (
+        f"{_as_root(host, 'rmmod', name)} && {_as_root(host, 'modprobe', name)}"
     ),
+    Action.REBUILD_BOOT_IMAGE: lambda host: _as_root(
+        host, *BOOT_IMAGE.get(host.package_manager or "", "dracut --force").split()
+    ),
+    Action.BUILD_MODULES: _build_modules,
+    Action.ENROL_KEY: _enrol_key,
+    Action.START_SERVICE: lambda host, name: _as_root(host, "systemctl", "enable", "--now", name),
+    Action.RUN_NVIDIA_SMI: lambda host, *options: _as_root(host, "nvidia-smi", *options),
 }
 WINDOWS: dict[str, Wording] = {
     Action.SET_VARIABLE: lambda host, name, value: f"$env:{name} = {_powershell_text(value)}",

@@ -69,7 +69,7 @@ def _read_health_under_load(session: "Session", task: protocol.ReadHealthUnderLo
 
     with uploading(session, task.size):
         return health.read_health(
-            protocol.ReadHealth(task.device.pci_address or "", task.device.vendor_family, is_repeat=True)
+            protocol.ReadHealth(task.device.card_address or "", task.device.vendor_family, is_repeat=True)
         )
 
 

@@ -13,6 +13,7 @@ from ..probe.trials import run_core_trials
 from ..report import Depth, Report
 from ..rules.diagnosis import diagnose, needed_properties
 from ..rules.figures import annotate, flagged_figures
+from ..rules.missing import cards_in_trouble
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
 from ..units import parse_seconds, parse_size, split_words
@@ -34,7 +35,7 @@ def start_probe(
     limit = None if deadline is None else parse_seconds(deadline, "--deadline")
     budget = TimeoutBudget(parse_seconds(timeout, "--timeout"), limit)
     supervisor = Supervisor(budget, progress or (lambda text: None), preload=runs_kernels)
-    return MachineProbe(command, depth, needed_properties(), supervisor)
+    return MachineProbe(command, depth, needed_properties(), supervisor, cards_in_trouble)
 
 
 def diagnosed(report: Report) -> Report:

@@ -17,12 +17,28 @@ VARIABLES = {
     "GPU_DEVICE_ORDINAL",
     "ROCR_VISIBLE_DEVICES",
     "ZE_AFFINITY_MASK",
+    "ZE_FLAT_DEVICE_HIERARCHY",
     "LD_LIBRARY_PATH",
 }
 JOB_VARIABLES = ("SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID")
-CONTAINER_VARIABLES = ("container", "KUBERNETES_SERVICE_HOST", "APPTAINER_NAME", "SINGULARITY_NAME")
-CONTAINER_FILES = ("/.dockerenv", "/run/.containerenv", "/run/systemd/container")
-PACKAGE_MANAGERS = {"debian": "apt-get", "fedora": "dnf", "rhel": "dnf", "arch": "pacman"}
+# The files and variables that mark each kind of container. The first kind that has one counts.
+CONTAINER_MARKS = {
+    "flatpak": ("/.flatpak-info", "FLATPAK_ID"),
+    "apptainer": ("APPTAINER_NAME", "SINGULARITY_NAME"),
+    "kubernetes": ("KUBERNETES_SERVICE_HOST",),
+    "podman": ("/run/.containerenv",),
+    "docker": ("/.dockerenv",),
+    "other": ("/run/systemd/container", "container"),
+}
+PACKAGE_MANAGERS = {
+    "debian": "apt-get",
+    "ubuntu": "apt-get",
+    "fedora": "dnf",
+    "rhel": "dnf",
+    "arch": "pacman",
+    "suse": "zypper",
+    "nixos": "nix",
+}
 
 
 def common_facts(family: str, *, superuser: bool, address_space_limit: int | None = None) -> Host:
@@ -47,20 +63,35 @@ def with_linux_facts(host: Host) -> Host:
     """Return `host` with its distribution, container, installed drivers and GPUs."""
     fields = files.read_fields(files.at("/etc/os-release"), "=")
     release = {name: value.strip('"') for name, value in fields.items()}
-    families = f"{release.get('ID', '')} {release.get('ID_LIKE', '')}".split()
+    names = f"{release.get('ID', '').partition('-')[0]} {release.get('ID_LIKE', '')}".split()
+    families = [name.removeprefix("open") for name in names]
+    family = next((each for each in families if each in PACKAGE_MANAGERS), "")
+    container, (found, passed_through) = _container(), gpus.find_gpus()
     return replace(
         host,
         distribution=release.get("PRETTY_NAME", ""),
-        package_manager=next((PACKAGE_MANAGERS[each] for each in families if each in PACKAGE_MANAGERS), None),
-        confinement=host.confinement or ("container" if _in_container() else None),
+        distribution_id=family,
+        # A derivative numbers its releases in its own way.
+        distribution_version=release.get("VERSION_ID", "") if release.get("ID") == family else "",
+        package_manager=PACKAGE_MANAGERS.get(family),
+        confinement=host.confinement or ("container" if container else None),
+        container=container,
         wsl="microsoft" in files.read(files.at("/proc/sys/kernel/osrelease")).lower(),
         installed_drivers=tuple(libraries.installed_drivers()),
-        gpus=gpus.find_gpus(),
+        gpus=found,
+        passed_through=passed_through,
         nvidia_uvm=gpus.nvidia_uvm(),
         kernel_modules=gpus.loaded_modules(),
     )
 
 
-def _in_container() -> bool:
-    marked = any(files.exists(files.at(path)) for path in CONTAINER_FILES)
-    return marked or any(name in os.environ for name in CONTAINER_VARIABLES)
+def _container() -> str | None:
+    # A classic snap, such as an editor, confines nothing and hands its variables on to its terminal.
+    if (snap := os.environ.get("SNAP")) and files.read_fields(files.at(f"{snap}/meta/snap.yaml"), ":").get(
+        "confinement"
+    ) != "classic":
+        return "snap"
+    for kind, marks in CONTAINER_MARKS.items():
+        if any(files.exists(files.at(mark)) if "/" in mark else mark in os.environ for mark in marks):
+            return kind
+    return None

@@ -6,6 +6,8 @@ import os
 import sys
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..report import DeviceNode, Gpu
 from . import files
 
@@ -13,28 +15,92 @@ from . import files
 VENDORS = {0x10DE: "nvidia", 0x1002: "amd", 0x8086: "intel"}
 AMD_SERVER_DISPLAY_CHIPS = {0x515E, 0x4752}
 DISPLAY_CLASS, ACCELERATOR_CLASS = 0x03, 0x12
-PASSTHROUGH_DRIVERS = {"vfio-pci", "pci-stub", "pciback"}
+PASSTHROUGH_DRIVERS = {"vfio-pci", "pci-stub", "pciback", "nvgrace_gpu_vfio_pci", "xe-vfio-pci"}
 KERNEL_MODULES = {"nvidia": ("nvidia",), "amd": ("amdgpu",), "intel": ("i915", "xe")}
 # The high bytes of the device ids of DG1, Arc, Flex and Max, which a virtual machine may put on bus 0.
 INTEL_CARDS = {0x0B, 0x49, 0x4F, 0x56, 0xE2}
+INTEL_TWO_TILE_MODELS = {0x0B69, *range(0x0BD0, 0x0BD9)}
+# The kernel drivers of the GPUs on Arm boards, which sit on no PCI bus, and their vendors.
+BOARD_DRIVERS = {
+    "panfrost": "arm",
+    "panthor": "arm",
+    "msm": "qualcomm",
+    "msm_dpu": "qualcomm",
+    "msm_mdp": "qualcomm",
+    "adreno": "qualcomm",
+    "v3d": "broadcom",
+    "asahi": "apple",
+}
+COMPUTE_NODE = "/dev/kfd"
 
 
 def pci_folder(address: str) -> Path:
     return files.at(f"/sys/bus/pci/devices/{address}")
 
 
-def find_gpus() -> tuple[Gpu, ...]:
+def is_asleep(gpu: Gpu) -> bool:
+    """Return whether a laptop has powered the card down. Reading from it would wake it."""
+    return files.read(pci_folder(gpu.subject) / "power/runtime_status") in {"suspended", "suspending"}
+
+
+def find_gpus() -> tuple[tuple[Gpu, ...], tuple[str, ...]]:
+    """Return the GPUs that are this system's, and the addresses of those kept for virtual machines."""
     on_bus = {folder.name: _pci_gpu(folder) for folder in files.find("/sys/bus/pci/devices/*")}
     # A sandbox may show NVIDIA's own list and no bus.
-    off_bus = [
-        Gpu("nvidia", folder.name, "nvidia", _nvidia_nodes(folder.name))
+    unlisted = [
+        _nvidia_gpu(Gpu("nvidia", folder.name, "nvidia"))
         for folder in files.find("/proc/driver/nvidia/gpus/*")
         if folder.name not in on_bus
     ]
-    mali = [
-        Gpu("arm", None, "mali", (device_node(files.outside(node)),)) for node in files.find("/dev/mali[0-9]")
+    found = [gpu for gpu in (*on_bus.values(), *unlisted, *_board_gpus()) if gpu]
+    passed_through = tuple(gpu.subject for gpu in found if gpu.kernel_driver in PASSTHROUGH_DRIVERS)
+    return _with_compute_nodes([gpu for gpu in found if gpu.subject not in passed_through]), passed_through
+
+
+def _driver_of(folder: Path) -> str | None:
+    return (folder / "driver").readlink().name if (folder / "driver").is_symlink() else None
+
+
+def _board_gpus() -> list[Gpu]:
+    found = [(node, "mali") for node in files.find("/dev/mali[0-9]")]
+    for folder in files.find("/sys/class/drm/renderD*"):
+        if (driver := _driver_of(folder / "device")) in BOARD_DRIVERS:
+            found.append((files.at(f"/dev/dri/{folder.name}"), driver))
+    return [
+        Gpu(
+            BOARD_DRIVERS.get(driver, "arm"),
+            None,
+            driver,
+            (device_node(files.outside(node)),),
+            driver != "mali",
+        )
+        for node, driver in found
     ]
-    return (*filter(None, on_bus.values()), *off_bus, *mali)
+
+
+def _with_compute_nodes(gpus: list[Gpu]) -> tuple[Gpu, ...]:
+    """Add to AMD's cards what the topology of their compute driver, KFD, tells."""
+    paths = files.find("/sys/class/kfd/kfd/topology/nodes/*/properties")
+    nodes = [files.read_fields(path, " ") for path in paths]
+    by_address: dict[str, list[int]] = {}
+    for node in nodes:
+        numbers = {name: int(value) for name, value in node.items() if value.isdecimal()}
+        if numbers.get("simd_count"):
+            # A partition has its number in place of the function, or above the bus.
+            place = numbers.get("location_id", 0)
+            slot = f"{numbers.get('domain', 0):04x}:{place >> 8 & 0xFF:02x}:{place >> 3 & 0x1F:02x}"
+            is_function = any(gpu.address == f"{slot}.{place & 7}" for gpu in gpus)
+            address = f"{slot}.{place & 7 if is_function else 0}"
+            by_address.setdefault(address, []).append(numbers.get("gfx_target_version", 0))
+
+    def described(gpu: Gpu) -> Gpu:
+        if versions := by_address.get(gpu.subject):
+            major, minor, step = versions[0] // 10000, versions[0] // 100 % 100, versions[0] % 100
+            return replace(gpu, parts=len(versions), target=f"gfx{major}{minor:x}{step:x}" if major else None)
+        # The node of a card that a cgroup withholds cannot be read.
+        return replace(gpu, parts=0) if nodes and all(nodes) else gpu
+
+    return tuple(described(gpu) if gpu.kernel_driver == "amdgpu" else gpu for gpu in gpus)
 
 
 def loaded_modules() -> tuple[str, ...]:
@@ -54,19 +120,20 @@ def _pci_gpu(folder: Path) -> Gpu | None:
     if kind not in {DISPLAY_CLASS, ACCELERATOR_CLASS}:
         return None
     vendor = VENDORS.get(files.read_integer(folder / "vendor", 16) or 0)
-    driver = (folder / "driver").readlink().name if (folder / "driver").is_symlink() else None
-    if vendor is None or driver in PASSTHROUGH_DRIVERS or (kind == ACCELERATOR_CLASS and vendor != "amd"):
+    driver = _driver_of(folder)
+    if vendor is None or (kind == ACCELERATOR_CLASS and vendor != "amd"):
         return None
     model = files.read_integer(folder / "device", 16)
     if vendor == "amd" and model in AMD_SERVER_DISPLAY_CHIPS:
         return None
     if driver == "nvidia":
-        return Gpu(vendor, folder.name, driver, _nvidia_nodes(folder.name))
+        return _nvidia_gpu(Gpu(vendor, folder.name, driver, model=model))
     paths = [f"/dev/dri/{node.name}" for node in sorted(folder.glob("drm/renderD*"))]
     if driver == "amdgpu" and paths:
-        paths.append("/dev/kfd")
+        paths.append(COMPUTE_NODE)
     nodes = tuple(map(device_node, paths))
-    return Gpu(vendor, folder.name, driver, nodes, _is_integrated(vendor, folder.name, model))
+    tiles = 2 if vendor == "intel" and model in INTEL_TWO_TILE_MODELS else None
+    return Gpu(vendor, folder.name, driver, nodes, _is_integrated(vendor, folder.name, model), model, tiles)
 
 
 def _is_integrated(vendor: str, address: str, model: int | None) -> bool:
@@ -76,10 +143,19 @@ def _is_integrated(vendor: str, address: str, model: int | None) -> bool:
     return vendor == "amd" and model is not None and not 0x2000 <= model < 0x9600
 
 
-def _nvidia_nodes(address: str) -> tuple[DeviceNode, ...]:
-    information = files.read_fields(files.at(f"/proc/driver/nvidia/gpus/{address}/information"), ":")
-    minor = information.get("Device Minor")
-    return (device_node(f"/dev/nvidia{minor}"), device_node("/dev/nvidiactl")) if minor else ()
+def _nvidia_gpu(gpu: Gpu) -> Gpu | None:
+    """Return the card with its nodes and MIG instances, or None if the driver was told to leave it alone."""
+    information = files.read_fields(files.at(f"/proc/driver/nvidia/gpus/{gpu.address}/information"), ":")
+    if information.get("GPU Excluded") == "Yes":
+        return None
+    if not (minor := information.get("Device Minor")):
+        return gpu
+    mig = files.at(f"/proc/driver/nvidia/capabilities/gpu{minor}/mig")
+    return replace(
+        gpu,
+        nodes=(device_node(f"/dev/nvidia{minor}"), device_node("/dev/nvidiactl")),
+        mig_instances=len(list(mig.glob("gi*/ci*"))) if files.exists(mig) else None,
+    )
 
 
 def device_node(path: str) -> DeviceNode:

@@ -11,8 +11,18 @@ from ..report import Driver, Loader
 from . import files
 
 SYSTEM_FOLDER = "/etc/OpenCL/vendors"
+NIXOS_FOLDER = "/run/opengl-driver/etc/OpenCL/vendors"
 LOADER_VARIABLES = ("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH")
 LONGEST_ENTRY = 4096
+# A function that each version of OpenCL added, newest first.
+NEW_FUNCTIONS = {
+    (3, 0): b"clCreateBufferWithProperties",
+    (2, 2): b"clSetProgramSpecializationConstant",
+    (2, 1): b"clCloneKernel",
+    (2, 0): b"clCreateCommandQueueWithProperties",
+    (1, 2): b"clEnqueueFillBuffer",
+    (1, 1): b"clCreateSubBuffer",
+}
 
 
 def describe_loader(path: str) -> Loader:
@@ -24,6 +34,7 @@ def describe_loader(path: str) -> Loader:
         path=files.text_of(path),
         variables=tuple(name for name in LOADER_VARIABLES if name.encode() in strings),
         folder=folder[1].decode() if folder else None,
+        api_version=next((version for version, name in NEW_FUNCTIONS.items() if name in strings), None),
     )
 
 
@@ -35,7 +46,7 @@ def registered_drivers(loader: Loader) -> list[Driver]:
         if entry
     ]
     read = [*(named if "OCL_ICD_FILENAMES" in loader.variables else []), *_vendors(loader)]
-    others = [*named, *_folder(files.at(SYSTEM_FOLDER))]
+    others = [*named, *_folder(files.at(SYSTEM_FOLDER)), *_folder(files.at(NIXOS_FOLDER))]
     libraries = {driver.library for driver in read}
     return read + [replace(driver, state="unread") for driver in others if driver.library not in libraries]
 
@@ -61,6 +72,9 @@ def _vendors(loader: Loader) -> Iterator[Driver]:
     is_ocl_icd = "OPENCL_VENDOR_PATH" in loader.variables
     folder = Path((is_ocl_icd and os.environ.get("OPENCL_VENDOR_PATH")) or loader.folder)
     chosen = os.environ.get("OCL_ICD_VENDORS") if "OCL_ICD_VENDORS" in loader.variables else None
+    if chosen == "" and not is_ocl_icd:
+        # Khronos's loader takes it for the name of a folder.
+        return
     if not chosen or not is_ocl_icd or files.exists(f"{chosen}/."):
         yield from _folder(Path(chosen or folder))
     elif chosen.endswith(".icd"):

@@ -5,6 +5,7 @@ import re
 import sys
 from pathlib import Path
 
+from ..report import Host
 from . import files
 
 POCL = "Portable Computing Language"
@@ -12,11 +13,21 @@ DRIVER_LIBRARIES = (
     "libnvidia-opencl.so.1",
     "libamdocl64.so",
     "intel-opencl/libigdrcl.so",
+    "intel-opencl/libigdrcl_legacy1.so",
     "libMaliOpenCL.so.1",
     "libRusticlOpenCL.so.1",
     "libpocl.so.2",
+    "libintelocl.so",
 )
 VENDOR_LIBRARIES = {"libnvidia-opencl": "nvidia", "libamdocl": "amd", "libigdrcl": "intel", "libmali": "arm"}
+RUSTICL = "libRusticlOpenCL"
+# By the stem of the library.
+OBSOLETE_DRIVERS = {
+    "libMesaOpenCL": "Mesa's Clover",
+    "libcl": "Beignet",
+    "libamdocl-orca64": "AMD's Orca",
+    "libamdocl12cl64": "AMD's Catalyst",
+}
 LIBRARY_FOLDERS = (
     "/usr/lib",
     "/usr/lib64",
@@ -24,13 +35,46 @@ LIBRARY_FOLDERS = (
     "/usr/local/lib",
     "/usr/local/nvidia/lib64",
     "/usr/local/cuda/lib64",
+    "/usr/lib/*-linux-gnu/nvidia/current",
     "/opt/rocm/lib",
+    "/opt/rocm*/lib",
+    "/opt/rocm*/opencl/lib",
+    "/opt/amdgpu-pro/lib/*-linux-gnu",
+    "/opt/intel/oneapi/compiler/latest/lib",
 )
 
 
 def vendor_of_library(library: str) -> str | None:
     name = library.rpartition("/")[2].lower()
     return next((vendor for prefix, vendor in VENDOR_LIBRARIES.items() if name.startswith(prefix)), None)
+
+
+def known_libraries(host: Host) -> list[str]:
+    """Return the drivers that are installed or registered, for programs such as this one."""
+    registered = (each.library for each in host.drivers if each.state not in {"missing", "32-bit"})
+    return [*host.installed_drivers, *registered]
+
+
+def has_library(host: Host, vendor: str) -> bool:
+    """Return whether the vendor's own OpenCL driver is installed or registered."""
+    return vendor in map(vendor_of_library, known_libraries(host))
+
+
+def is_for_32_bit(library: str) -> bool:
+    """Return whether a library's name or folder marks it as a build for 32-bit programs."""
+    return sys.maxsize > 1 << 32 and bool(re.search(r"/(lib32|i386[^/]*)/|32\.so[.\d]*$", library))
+
+
+def shadowing_folders() -> list[str]:
+    """Return the folders of LD_LIBRARY_PATH that hold a copy of a library which is also found elsewhere."""
+    searched = [each for each in os.environ.get("LD_LIBRARY_PATH", "").split(":") if each.startswith("/")]
+    held = {folder: {path.name for path in Path(folder).glob("lib*.so*")} for folder in searched}
+    cached = set(re.findall(r"/(lib[^/\0]*)\0", files.read(files.at("/etc/ld.so.cache"))))
+    return [
+        folder
+        for folder, names in held.items()
+        if (names - {"libOpenCL.so.1"}) & cached.union(*(held[each] for each in held if each != folder))
+    ]
 
 
 def installed_drivers() -> list[str]:
@@ -69,7 +113,11 @@ def _library_folders() -> list[str]:
     )
     usual = (files.outside(folder) for pattern in LIBRARY_FOLDERS for folder in files.find(pattern))
     searched = os.environ.get("LD_LIBRARY_PATH", "").split(":")
-    return [folder for folder in (*searched, *cached, *usual) if folder.startswith("/")]
+    return [
+        folder
+        for folder in (*searched, *cached, *usual)
+        if folder.startswith("/") and not is_for_32_bit(f"{folder}/")
+    ]
 
 
 def _find(name: str, folders: list[str]) -> list[str]:

@@ -120,6 +120,12 @@ class Connection:
     def await_end(self, until: float) -> None:
         self._watcher.join(max(until - time.monotonic(), 0))
 
+    def last_words(self) -> list[str]:
+        """Kill the worker, and return the last lines that were printed in it."""
+        self.kill()
+        self.await_end(time.monotonic() + 2 * GRACE)
+        return self._output.decode(errors="backslashreplace").split("\n")
+
     def _send(self, task: Task[Any]) -> PendingCall:
         with self._lock:
             if not self.is_alive:

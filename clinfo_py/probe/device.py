@@ -25,6 +25,7 @@ class DeviceProbe(PropertyProbe):
         super().__init__(platform.client.pool, device.id, position, library, platform.summary)
         self._platform_properties = platform.properties
         self.device = device
+        self._placement: dict[str, str | None] = {}
         # The capabilities that have failed, each with the reason why nothing that needs it is tried again.
         self.lost: dict[Need, str] = {}
 
@@ -50,7 +51,12 @@ class DeviceProbe(PropertyProbe):
     def learn(self, depth: Depth) -> None:
         """Ask for the device's properties, and record what follows from them."""
         self.ask(depth, self._platform_properties)
-        self.update(**device_facts(self.properties, self.errors))
+        self.update(**device_facts(self.properties, self.errors) | self._placement)
+
+    def place(self, address: str | None, partition_of: str | None) -> None:
+        """Record where the device really is, in place of the address that its driver gives."""
+        self._placement = {"pci_address": address, "partition_of": partition_of}
+        self.update(**self._placement)
 
     def task_device(self) -> Device:
         """Return the device for a task: under its number in its own worker, and without figures."""
@@ -71,10 +77,12 @@ class DeviceProbe(PropertyProbe):
 
     def fetch_health(self, *, is_repeat: bool = False) -> Health | Fault | None:
         """Read the card's sensors, without recording them. A device without an address has none."""
-        if not self.device.pci_address or self.is_given_up:
+        if not self.device.card_address or self.is_given_up:
             return None
         try:
-            return self.client.call(ReadHealth(self.device.pci_address, self.device.vendor_family, is_repeat))
+            return self.client.call(
+                ReadHealth(self.device.card_address, self.device.vendor_family, is_repeat)
+            )
         except Fault as fault:
             return fault
 

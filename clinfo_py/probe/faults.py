@@ -27,6 +27,11 @@ BY_REFUSED_FUNCTION = {
 }
 
 
+def last_lines(lines: Sequence[str]) -> tuple[str, ...]:
+    """Return as much of a driver's output as a finding quotes."""
+    return tuple(line[-EVIDENCE_WIDTH:] for line in lines if line.strip())[-EVIDENCE_LINES:]
+
+
 class Fault(Exception):
     """A task's failure.
 
@@ -46,7 +51,7 @@ class Fault(Exception):
     ) -> None:
         super().__init__(text)
         self.kind, self.text, self.function, self.steps, self.ending = kind, text, function, steps, ending
-        self.evidence = tuple(line[-EVIDENCE_WIDTH:] for line in evidence if line.strip())[-EVIDENCE_LINES:]
+        self.evidence = last_lines(evidence)
 
     @property
     def killed_worker(self) -> bool:

@@ -7,6 +7,7 @@ from collections import Counter
 from msgspec.structs import asdict, replace
 
 from ..catalogue.benchmarks import BENCHMARKS
+from ..host.visibility import can_open
 from ..protocol import ReadHealth, ReadHealthUnderLoad
 from ..report import Health, Host
 from ..report.health import COUNTERS, READINGS
@@ -19,7 +20,7 @@ class EarlyHealth:
     """Reads the first NVIDIA card's health while the drivers load: starting NVML takes a third as long."""
 
     def __init__(self, host: Host) -> None:
-        usable = (gpu for gpu in host.gpus if gpu.kernel_driver == "nvidia" and gpu.can_be_opened)
+        usable = (gpu for gpu in host.gpus if gpu.kernel_driver == "nvidia" and can_open(host, gpu))
         self._address = next((gpu.address for gpu in usable), None)
         self._reader: threading.Thread | None = None
         self._outcome: Health | Fault | None = None

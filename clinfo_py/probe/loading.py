@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from .. import remedies
 from ..host.icd_files import restricted_environment
-from ..host.libraries import vendor_of_library
+from ..host.libraries import OBSOLETE_DRIVERS, vendor_of_library
 from ..protocol import ExamineLibrary, FindLoader, LoadDrivers
 from ..report import Driver, Finding, Loader, RemedyStep, Severity, kinds
 from ..systems import system
 from .faults import Fault
 from .pool import PoolClient, WorkerPool
+from .shadowing import shadowing_folder
 from .supervisor import Supervisor
 
 
@@ -150,7 +151,12 @@ class DriverLoading:
         advice = (
             "If they are only slow, raise --timeout. " * (fault.kind == "hung") + kinds.DRIVERS_CLASH.advice
         )
-        stage, remedy = "these drivers work alone but not together", self._unregister(clashing[-1])
+        # An obsolete driver is missed least, and a GPU vendor's own most.
+        spared = max(
+            reversed(clashing),
+            key=lambda each: (each.stem in OBSOLETE_DRIVERS, vendor_of_library(each.library) is None),
+        )
+        stage, remedy = "these drivers work alone but not together", self._unregister(spared)
         self.findings.append(
             fault.finding(
                 _subject(clashing), clashing, stage, remedy, kind=kinds.DRIVERS_CLASH, advice=advice
@@ -164,11 +170,17 @@ class DriverLoading:
 
     def _record_broken(self, drivers: Sequence[Driver], fault: Fault) -> None:
         advice, remedy = fault.finding_kind.advice, []
-        if len(drivers) == 1 and fault.killed_worker:
+        is_lone_crash = len(drivers) == 1 and fault.kind == "crashed"
+        if folder := shadowing_folder(self.supervisor, drivers[0]) if is_lone_crash else None:
+            advice = kinds.LIBRARY_SHADOWED.advice
+        elif len(drivers) == 1 and fault.killed_worker:
             advice += " Until then, unregister it so that other drivers work."
             remedy.append(self._unregister(drivers[0]))
         self.findings.append(fault.finding(_subject(drivers), drivers, "loading", *remedy, advice=advice))
-        self._examined |= {driver: replace(driver, state="broken", detail=fault.text) for driver in drivers}
+        self._examined |= {
+            driver: replace(driver, state="broken", detail=fault.text, shadowed_by=folder)
+            for driver in drivers
+        }
 
     def _unregister(self, driver: Driver) -> RemedyStep:
         return remedies.unregister(driver, self.drivers)
@@ -197,14 +209,23 @@ class DriverLoading:
         except Fault as fault:
             if fault.kind == "refused" and vendor_of_library(driver.library) == "intel":
                 # Where it finds no GPU that it may open, Intel's driver says that it is out of memory.
-                pool.kill()
-                return replace(driver, state="no-platform", detail=fault.text)
+                return replace(driver, state="no-platform", detail=fault.text, printed=pool.last_words())
             # No application reaches a library whose name is misspelt.
             severity: Severity | None = None if driver.entry == driver.library else "warning"
             self.findings.append(fault.finding(driver.name, [driver], "loading", severity=severity))
             state, detail = "broken", fault.text
-        pool.kill()
-        return replace(driver, state=state, detail=detail)
+        driver = replace(driver, state=state, detail=detail, printed=pool.last_words())
+        if state == "unloadable":
+            return replace(driver, shadowed_by=shadowing_folder(self.supervisor, driver))
+        return driver
+
+    def listen_to(self, drivers: Sequence[Driver]) -> None:
+        """Load each working driver alone, and record what it prints while it looks for its cards."""
+        for driver, outcome in zip(
+            drivers, self.supervisor.side_by_side(self._try, [[each] for each in drivers]), strict=True
+        ):
+            if isinstance(outcome, WorkerPool):
+                self._examined[driver] = replace(driver, printed=outcome.last_words())
 
     def _record_exit_fault(self, pool: WorkerPool, fault: Fault) -> None:
         """Find out which of the pool's drivers fails at exit, by ending each alone."""

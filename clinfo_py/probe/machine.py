@@ -10,9 +10,23 @@ from msgspec.structs import replace
 from .. import __version__
 from ..host import libraries
 from ..host.files import exists, text_of
-from ..protocol import LoadDrivers
-from ..report import FORMAT_VERSION, Action, Depth, Device, Finding, Loader, Platform, Report, Scope, kinds
+from ..host.gpus import is_asleep
+from ..protocol import LoadDrivers, ReadHealth
+from ..report import (
+    FORMAT_VERSION,
+    Action,
+    Depth,
+    Device,
+    Finding,
+    Gpu,
+    Loader,
+    Platform,
+    Report,
+    Scope,
+    kinds,
+)
 from ..systems import system
+from .addresses import locate_amd_devices
 from .device import DeviceProbe
 from .faults import Fault
 from .health import EarlyHealth
@@ -22,17 +36,26 @@ from .pool import PoolClient, WorkerPool
 from .supervisor import Supervisor
 
 # What a driver does on a machine that lacks its hardware.
-IDLE_STATES = {"loaded", "unread", "no-platform"}
+IDLE_STATES = {"loaded", "unread", "no-platform", "32-bit"}
 
 
 class MachineProbe:
     """One run's look at the machine. It holds a probe for each platform and device, and makes the Report.
 
     Selected devices are asked for their properties to `depth`, and all others for those named in `summary`.
+    `suspects` names the cards that are in trouble, about which it gathers more facts before it finishes.
     """
 
-    def __init__(self, command: str, depth: Depth, summary: frozenset[str], supervisor: Supervisor) -> None:
+    def __init__(
+        self,
+        command: str,
+        depth: Depth,
+        summary: frozenset[str],
+        supervisor: Supervisor,
+        suspects: Callable[[Report], Sequence[Gpu]],
+    ) -> None:
         self.command, self.depth, self.summary, self.supervisor = command, depth, summary, supervisor
+        self._suspects = suspects
         self._host = system.describe_host()
         self._loading = DriverLoading(self.supervisor, {})
         self._platforms: list[PlatformProbe] = []
@@ -59,6 +82,8 @@ class MachineProbe:
             library = libraries.embedded_runtime()
             if library and (pool := self._loading.load_embedded(library)):
                 self._platforms += self._list_platforms([pool], first=len(self._platforms), embedded=True)
+        for platform in self._platforms:
+            locate_amd_devices(platform.devices, replace(self._host, drivers=self._loading.drivers))
         # Through the report, each device learns the parts of its identity that depend on its neighbours.
         for number, (probe, placed) in enumerate(zip(self._devices(), self.report().devices, strict=True)):
             probe.device = replace(placed, number=number)
@@ -130,8 +155,48 @@ class MachineProbe:
     def finish(self) -> Report:
         """End the workers, and return the report with any fault at their exit."""
         self._early_health.wait()
+        self._investigate()
         self._loading.leave()
         return self.report()
+
+    def _investigate(self) -> None:
+        """If a card is in trouble, gather the kernel's side, NVML's view and the drivers' own words."""
+        report = self.report()
+        if not (suspects := self._suspects(report)) and not report.errors:
+            return
+        self._host = system.investigate(report.host, [gpu.subject for gpu in suspects])
+        if any(each.kind is kinds.DRIVER_HUNG for each in report.findings):
+            # More calls would only hang as well.
+            return
+        offered = {device.card_address for device in report.devices}
+        missing = [gpu for gpu in suspects if gpu.address not in offered]
+        vendors = {gpu.vendor for gpu in missing}
+        self._loading.listen_to(
+            [
+                driver
+                for driver in self._loading.drivers
+                if driver.state == "loaded" and libraries.vendor_of_library(driver.library) in vendors
+            ]
+        )
+        addresses = {gpu.address for gpu in missing if gpu.kernel_driver == "nvidia" and not is_asleep(gpu)}
+        gpus = self.supervisor.side_by_side(
+            lambda gpu: self._with_health(gpu) if gpu.address in addresses else gpu, self._host.gpus
+        )
+        self._host = replace(self._host, gpus=tuple(gpus))
+
+    def _with_health(self, gpu: Gpu) -> Gpu:
+        """Return a missing card with its health, unless it is dead or its reading fails."""
+        if gpu.is_off_bus:
+            return gpu
+        pool = WorkerPool(self.supervisor, {})
+        try:
+            return replace(
+                gpu, health=PoolClient(pool, gpu.subject).call(ReadHealth(gpu.subject, gpu.vendor))
+            )
+        except Fault:
+            return gpu
+        finally:
+            pool.kill()
 
     def report(self) -> Report:
         """Return all that has been learned so far."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from ..protocol import Leave, Result, Streamed, StreamingTask, Task
 from ..report import Driver
 from .connection import Connection, OnItem, WorkerEnded
-from .faults import Fault
+from .faults import Fault, last_lines
 from .supervisor import Supervisor
 
 # A client whose shared worker has ended this many times during one call gets a worker of its own.
@@ -72,6 +72,11 @@ class WorkerPool:
 
         living = [connection for connection in self._connections if connection.is_alive]
         return next(filter(None, self.supervisor.side_by_side(leave, living)), None)
+
+    def last_words(self) -> tuple[str, ...]:
+        """Kill the workers, and return the last distinct lines that their drivers printed."""
+        lines = (line for connection in self._connections for line in connection.last_words())
+        return last_lines(list(dict.fromkeys(lines)))
 
     def kill(self) -> None:
         for connection in self._connections:

@@ -1,6 +1,6 @@
 """Wording that several views share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Finding, Loader, Platform, Report, Value, kinds
@@ -9,6 +9,7 @@ from ..units import format_size
 from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Line, Span, line
 
 SEVERITY_STYLES = {"error": BAD, "warning": CAUTION, "info": "dim"}
+SHOWN_CONSEQUENCES = 3
 STATUS_STYLES = {"ok": GOOD, "failed": BAD, "busy": CAUTION, "unchecked": "dim"}
 
 
@@ -62,6 +63,7 @@ def finding_blocks(finding: Finding, *, with_advice: bool = True) -> Iterator[Bl
     subject = "" if finding.kind.in_check is InCheck.NO_DEVICE else f"{finding.subject}: "
     yield line(label, f": {subject}{finding.message} ", Span(f"({finding.code})", "dim"))
     yield from evidence_blocks(finding)
+    yield from consequence_blocks(finding)
     if with_advice and finding.advice:
         yield line(finding.advice, indent=2)
     if with_advice and finding.command:
@@ -69,7 +71,20 @@ def finding_blocks(finding: Finding, *, with_advice: bool = True) -> Iterator[Bl
 
 
 def evidence_blocks(finding: Finding) -> Iterator[Block]:
-    return (line(Span(f"| {text}", "dim"), indent=2) for text in finding.evidence)
+    return _quoted(finding.evidence)
+
+
+def _quoted(lines: Iterable[str]) -> Iterator[Block]:
+    return (line(Span(f"| {text}", "dim"), indent=2) for text in lines)
+
+
+def consequence_blocks(finding: Finding) -> Iterator[Block]:
+    for each in finding.consequences[:SHOWN_CONSEQUENCES]:
+        yield line(Span(f"Also: {each.message}", "dim"), indent=2)
+        if each.kind.quotes_driver or each.kind is kinds.DRIVER_IDLE:
+            yield from _quoted(text for text in each.evidence if text not in finding.evidence)
+    if (more := len(finding.consequences) - SHOWN_CONSEQUENCES) > 0:
+        yield line(Span(f"And {more} more.", "dim"), indent=2)
 
 
 def notes(report: Report) -> Iterator[Block]:
@@ -85,7 +100,9 @@ def notes(report: Report) -> Iterator[Block]:
     about_host = [each for each in warnings if each not in about_devices]
     for finding in (*report.errors, *about_devices):
         yield from finding_blocks(finding)
-    if about_host:
+    if report.command == "doctor":
+        yield from (block for each in about_host for block in finding_blocks(each))
+    elif about_host:
         first = next((each for each in about_host if each.kind is kinds.NO_DEVICE), about_host[0])
         subject = f"{first.subject}: " if first.subject in unselected else ""
         more = (

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ..report import Device, Report, kinds
+from ..report import Device, Finding, Report, kinds
 from ..units import count
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Span, line
 from .common import device_name, finding_blocks, loader_text
 
-DRIVER_STYLES = {"loaded": GOOD, "broken": BAD, "unread": "dim", "no-platform": "dim"}
+DRIVER_STYLES = {"loaded": GOOD, "broken": BAD, "unread": "dim", "no-platform": "dim", "32-bit": "dim"}
 
 
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
@@ -35,12 +35,23 @@ def findings_view(report: Report) -> Iterator[Block]:
         )
         causes = count(len(problems), "problem") + " found" if problems else "no cause is known"
         yield line(Span(f"{devices}; {causes}.", BAD if report.exit_status else CAUTION))
-    notable = [
-        each for each in report.findings if each.severity == "info" and each.kind is not kinds.DRIVER_IDLE
-    ]
-    for finding in (*sorted(problems, key=lambda each: each.severity != "error"), *notable):
+    notable = [each for each in report.findings if each.severity == "info" and _is_worth_showing(each)]
+    for finding in sorted((*problems, *notable), key=_urgency):
         yield line()
         yield from finding_blocks(finding)
+    if any(each.kind.quotes_driver for each in report.errors):
+        yield line()
+        yield line("The option --report writes all this down for the driver's bug tracker.")
+
+
+def _is_worth_showing(info: Finding) -> bool:
+    return info.kind is not kinds.DRIVER_IDLE or bool(info.evidence)
+
+
+def _urgency(finding: Finding) -> tuple[bool, bool, bool, bool]:
+    """Return the key that puts causes first, and the bare fact that nothing matches after its reasons."""
+    is_no_match, severity = finding.kind is kinds.NO_MATCH, finding.severity
+    return is_no_match, severity != "error", severity == "info", not finding.consequences
 
 
 def chain_view(report: Report) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from ..catalogue.trials import TRIALS, When
 from ..report import Device, Report
 from ..units import count, format_figure
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Span, line
-from .common import device_name, evidence_blocks
+from .common import consequence_blocks, device_name, evidence_blocks
 
 PASS, FAIL, WARN, BUSY = Span("PASS", GOOD), Span("FAIL", BAD), Span("WARN", CAUTION), Span("BUSY", CAUTION)
 
@@ -24,8 +24,10 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
             yield line(FAIL if finding.is_failure else WARN, text, Span(f"({finding.code})", "dim"))
             if finding.kind.quotes_driver:
                 yield from evidence_blocks(finding)
-        elif finding.kind.is_verdict:
+            yield from consequence_blocks(finding)
+        elif finding.kind.is_verdict or finding.kind.is_noted:
             yield line(Span("NOTE", "dim"), f" {finding.subject}: {finding.message}")
+            yield from evidence_blocks(finding)
     yield _last_line(report)
 
 

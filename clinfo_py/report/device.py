@@ -101,7 +101,8 @@ class Device(Struct, frozen=True, eq=False):
     """One entry of a platform. Two are equal when they are the same hardware under the same platform.
 
     `refused_allocation` is the smallest buffer that the driver refused to a benchmark. `counter_rises` says
-    by how much each counter of errors in `health` rose during the run.
+    by how much each counter of errors in `health` rose during the run. `partition_of` is the card's address,
+    where `pci_address` is that of a compute partition.
     """
 
     id: Annotated[str, Meta(pattern=r"^[0-9]{1,6}:[0-9]{1,6}$")]
@@ -129,12 +130,18 @@ class Device(Struct, frozen=True, eq=False):
     sweeps: dict[str, tuple[Measurement, ...]] = {}
     refused_allocation: int | None = None
     counter_rises: dict[str, int] = {}
+    partition_of: str | None = None
+
+    @property
+    def card_address(self) -> str | None:
+        """The address under which the kernel knows its card."""
+        return self.partition_of or self.pci_address
 
     @property
     def hardware(self) -> tuple[str | int | None, ...]:
         """What this entry shares with every other entry for the same hardware, and with no others."""
         if self.pci_address:
-            return (self.pci_address, self.uuid if self.sliced else None)
+            return (self.pci_address, (self.uuid or self.ordinal) if self.sliced else None)
         return (self.uuid,) if self.uuid else (self.platform, self.name, self.ordinal)
 
     @property

@@ -37,7 +37,9 @@ class Platform(Struct, frozen=True, eq=False):
         What is already there stays, because a filter may have removed the neighbours since.
         """
         namesakes: dict[str, int] = {}
-        slices = Counter(address for address, _ in {(each.pci_address, each.uuid) for each in self.devices})
+        slices = Counter(
+            address for address, _ in {(each.pci_address, each.uuid or each.id) for each in self.devices}
+        )
         for device in self.devices:
             ordinal = namesakes[device.name] = max(namesakes.get(device.name, -1) + 1, device.ordinal)
             sliced = device.sliced or (device.pci_address is not None and slices[device.pci_address] > 1)

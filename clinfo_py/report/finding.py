@@ -30,6 +30,13 @@ class Action(StrEnum):
     READ_KERNEL_LOG = auto()
     TRACE_LOADER = auto()
     REQUEST_GPU = auto()
+    REBOOT = auto()
+    RELOAD_MODULE = auto()
+    REBUILD_BOOT_IMAGE = auto()
+    BUILD_MODULES = auto()
+    ENROL_KEY = auto()
+    START_SERVICE = auto()
+    RUN_NVIDIA_SMI = auto()
 
     def step(self, *arguments: str) -> "RemedyStep":
         return RemedyStep(self.value, arguments)
@@ -45,7 +52,9 @@ class RemedyStep(Struct, frozen=True):
 class Finding(Struct, frozen=True):
     """Something that is wrong or worth knowing. `command` is `remedy`, worded for the host's shell.
 
-    `raised_from` is the severity that the finding had before a check made it an error.
+    `raised_from` is the severity that the finding had before a check made it an error. `consequences` are the
+    findings that merely follow from this one, which fails a check wherever one of them would. `cards` are the
+    addresses of the missing GPUs that it is about.
     """
 
     code: str
@@ -57,6 +66,8 @@ class Finding(Struct, frozen=True):
     evidence: tuple[str, ...] = ()
     remedy: tuple[RemedyStep, ...] = ()
     raised_from: Severity | None = None
+    consequences: tuple["Finding", ...] = ()
+    cards: tuple[str, ...] = ()
 
     @property
     def kind(self) -> "FindingKind":
@@ -67,6 +78,13 @@ class Finding(Struct, frozen=True):
     def is_failure(self) -> bool:
         """Whether it makes the exit status other than 0."""
         return self.severity == "error" or self.kind.in_check is InCheck.NO_DEVICE
+
+    def explaining(self, *consequences: "Finding") -> "Finding":
+        """Return it with these findings folded into it, and with theirs."""
+        added = (
+            replace(part, consequences=()) for each in consequences for part in (each, *each.consequences)
+        )
+        return replace(self, consequences=tuple(dict.fromkeys((*self.consequences, *added))))
 
     def raised(self) -> "Finding":
         """Return it as an error that remembers its own severity."""
@@ -121,6 +139,13 @@ class FindingKind(NamedTuple):
     spares_named_devices: bool = False
     # Whether it is about GPUs that OpenCL lacks. It fails no check whose `--device` cannot mean those.
     concerns_missing_gpu: bool = False
+    # Whether `check` prints it even as info.
+    is_noted: bool = False
+
+    @property
+    def position(self) -> int:
+        """Its place in the table."""
+        return list(KINDS).index(self.code)
 
     def finding(
         self,

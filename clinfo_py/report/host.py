@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .health import Health
+
 DriverState = Literal[
     "loaded",
     "unread",  # registered where this loader does not look
@@ -12,6 +14,7 @@ DriverState = Literal[
     "missing",
     "missing-dependency",
     "unloadable",
+    "32-bit",  # meant for other programs than this one
     "not-a-driver",
     "no-platform",
     "passed-over",  # works when loaded directly, yet the loader left it out
@@ -19,11 +22,16 @@ DriverState = Literal[
 ]
 
 
+def library_stem(library: str) -> str:
+    """Return a library's name without its folder and version."""
+    return library.rpartition("/")[2].partition(".so")[0]
+
+
 class Loader(Struct, frozen=True):
     """An ICD loader. `variables` are those that it honours, and `folder` is where it looks without them.
 
     `problem` says why the system's loader, though present, could not be used. `preloaded` is a library that
-    answers OpenCL's calls ahead of it.
+    answers OpenCL's calls ahead of it. `api_version` is the newest OpenCL whose functions it has.
     """
 
     path: str
@@ -35,19 +43,30 @@ class Loader(Struct, frozen=True):
     folder: str | None = None
     platforms: tuple[str, ...] = ()
     preloaded: str | None = None
+    api_version: tuple[int, int] | None = None
 
 
 class Driver(Struct, frozen=True):
-    """One registration: an .icd file or a variable (`source`), and the text that it holds (`entry`)."""
+    """One registration: an .icd file or a variable (`source`), and the text that it holds (`entry`).
+
+    `printed` is what the driver wrote while it gave up. `shadowed_by` is a folder whose copy of a library
+    keeps it from loading.
+    """
 
     source: str
     entry: str
     state: DriverState = "loaded"
     detail: str = ""
+    printed: tuple[str, ...] = ()
+    shadowed_by: str | None = None
 
     @property
     def library(self) -> str:
         return self.entry.strip().strip("\ufeff").partition("\n")[0].strip()
+
+    @property
+    def stem(self) -> str:
+        return library_stem(self.library)
 
     @property
     def is_file(self) -> bool:
@@ -69,27 +88,67 @@ class DeviceNode(Struct, frozen=True):
     group: str | None = None
 
 
-class Gpu(Struct, frozen=True):
-    """A GPU that the kernel knows of, with the device nodes that a program must open to use it."""
+class Gpu(Struct, frozen=True, omit_defaults=True):
+    """A GPU that the kernel knows of, with the device nodes that a program may have to open to use it.
+
+    `model` is its PCI device id. `parts` is the number of its compute partitions or tiles, and is 0 where
+    AMD's compute driver has refused it. `target` is AMD's name for its instruction set, such as gfx942. The
+    fields from `is_off_bus` on are read only when something is wrong.
+    """
 
     vendor: str
     address: str | None = None
     kernel_driver: str | None = None
     nodes: tuple[DeviceNode, ...] = ()
     integrated: bool = False
+    model: int | None = None
+    parts: int | None = None
+    target: str | None = None
+    mig_instances: int | None = None
+    is_off_bus: bool = False
+    has_unassigned_bar: bool = False
+    largest_bar: int | None = None
+    kernel_log: tuple[str, ...] = ()
+    health: Health | None = None
 
     @property
     def subject(self) -> str:
         """What a finding about it has as its subject."""
         return self.address or self.vendor
 
-    @property
-    def can_be_opened(self) -> bool:
-        return bool(self.nodes) and all(node.access == "open" for node in self.nodes)
+
+class KernelModule(Struct, frozen=True, omit_defaults=True):
+    """A GPU's kernel module that is not loaded.
+
+    `blocked_by` is the setting that forbids it, and `built_for` are the installed kernels that have it.
+    """
+
+    name: str
+    blocked_by: str | None = None
+    built_for: tuple[str, ...] = ()
+
+
+class Kernel(Struct, frozen=True, omit_defaults=True):
+    """The kernel's side of the GPUs. `installed` are the kernels whose modules are on the disk."""
+
+    release: str = ""
+    installed: tuple[str, ...] = ()
+    unloaded_modules: tuple[KernelModule, ...] = ()
+    secure_boot: bool = False
+    suspends: int = 0
+    nvidia_module_version: str | None = None
+    nvidia_module_is_open: bool | None = None
+    nvidia_library_version: str | None = None
+    nvswitches: int = 0
+    fabric_manager_runs: bool = False
 
 
 class Host(Struct, frozen=True):
-    """The machine. `family` is linux, macos or windows, and `kernel_modules` are the loaded GPU drivers."""
+    """The machine. `family` is linux, macos or windows, and `kernel_modules` are the loaded GPU drivers.
+
+    `container` is the kind of container or sandbox. `passed_through` are the addresses of cards that are kept
+    for virtual machines. `kernel` and `unwritable_temporary_folder` are read only when something is wrong.
+    """
 
     name: str = ""
     system: str = ""
@@ -108,3 +167,9 @@ class Host(Struct, frozen=True):
     kernel_modules: tuple[str, ...] = ()
     family: str = "linux"
     address_space_limit: int | None = None
+    distribution_id: str = ""
+    distribution_version: str = ""
+    container: str | None = None
+    passed_through: tuple[str, ...] = ()
+    kernel: Kernel | None = None
+    unwritable_temporary_folder: str | None = None

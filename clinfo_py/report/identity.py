@@ -16,6 +16,17 @@ def group_by_hardware(devices: Sequence[Device]) -> list[list[Device]]:
     return list(groups.values())
 
 
+def count_physical(devices: Sequence[Device]) -> int:
+    """Count physical devices. A card's partitions or tiles count as one, and each MIG instance as one."""
+    firsts = (entries[0] for entries in group_by_hardware(devices))
+    return len(
+        {
+            each.card_address if each.card_address and each.vendor_family in {"amd", "intel"} else each.id
+            for each in firsts
+        }
+    )
+
+
 def pair_devices(old: Sequence[Device], new: Sequence[Device]) -> list[tuple[Device | None, Device | None]]:
     """Pair each device with its equal on the other side, or with None."""
     unpaired: dict[Device, list[Device]] = {}

@@ -22,10 +22,10 @@ def _add(kind: FindingKind) -> FindingKind:
 
 
 Row = FindingKind
-REINSTALL = "Update or reinstall the driver. For its bug tracker, run `clinfo-py doctor --report`."
+REINSTALL = "Update or reinstall the driver."
 RUN_DOCTOR = "Run `clinfo-py doctor`."
-RESEAT = "Reseat the card and its riser, and check the slot's settings in the firmware."
-CHECK_CLOCKS = "Look at the card's clocks, temperature and power limit."
+RESEAT = "Check the slot's settings in the firmware, and reseat the card and its riser."
+CHECK_CLOCKS = "Look at the card's clocks, temperature and power limit. If they are sound, reset the card."
 
 # fmt: off
 _section("Drivers that misbehave")
@@ -45,7 +45,40 @@ QUERY_REFUSED = _add(Row("query-refused", "warning", "The driver did not answer 
 WORKER_FAILED = _add(Row("worker-failed", "error", "clinfo-py's own worker failed", "The fault may lie in clinfo-py or its installation. Reinstall it, or report this.", quotes_driver=True))
 RESOURCE_LIMIT = _add(Row("resource-limit", "error", "A limit on files, processes or memory kept a worker from running", "Raise the limit. `ulimit -a` shows the limits of this shell."))
 
-_section("Why a device is missing")
+_section("Why a device is missing: the card")
+GPU_OFF_BUS = _add(Row("gpu-off-bus", "warning", "A card has fallen off the PCI bus, or was dead at boot", "Power-cycle the machine. If that does not last, check the card's power cables and reseat it, or else replace it."))
+GPU_UNPOWERED = _add(Row("gpu-unpowered", "warning", "A card lacks its power cables", "Shut the machine down, and reseat the card's power cables."))
+BAR_UNASSIGNED = _add(Row("bar-unassigned", "warning", "The firmware gave a card's memory window (BAR) no address", "Turn on Above 4G Decoding in the firmware, or add pci=realloc to the kernel's command line, and reboot. A virtual machine needs a larger 64-bit MMIO space."))
+BAR_TOO_SMALL = _add(Row("bar-too-small", "warning", "Intel's driver refuses a card whose memory window (BAR) is small", "Turn on Resizable BAR and Above 4G Decoding in the firmware, turn off CSM, and reboot."))
+SLOT_REFUSED = _add(Row("slot-refused", "warning", "AMD's compute driver refuses a card, as it does in a slot without PCIe atomics", "Reseat it in a PCIe 3 slot that is wired to the processor. Mesa's rusticl needs no atomics."))
+GPU_NEEDS_RESET = _add(Row("gpu-needs-reset", "warning", "The kernel driver has given up on a card after a fault", "Reset the card, or reboot. If the fault returns, replace it."))
+GPU_DID_NOT_START = _add(Row("gpu-did-not-start", "warning", "The kernel driver could not start a card", "Power-cycle the machine. If it still does not start, reseat it, or else replace it."))
+
+_section("Why a device is missing: the kernel's side")
+HELD_BY_OTHER_DRIVER = _add(Row("held-by-other-driver", "warning", "A kernel driver that the OpenCL driver cannot use holds the card"))
+GPU_PASSED_THROUGH = _add(Row("gpu-passed-through", "info", "No GPU works, and a card is kept for virtual machines", "To use it here, take it out of vfio-pci's settings and reboot."))
+WRONG_KERNEL_MODULE = _add(Row("wrong-kernel-module", "warning", "The kernel module does not support the card's generation", "Install the module that the log's lines name, and reboot."))
+MODULE_BLOCKED = _add(Row("module-blocked", "warning", "A setting forbids the card's kernel module", "Remove that setting, and reboot."))
+MODULE_NOT_BUILT = _add(Row("module-not-built", "warning", "The running kernel lacks the card's module", "Install this kernel's headers and build the module, or boot a kernel that has it."))
+MODULE_REJECTED = _add(Row("module-rejected", "warning", "Secure Boot refuses the card's kernel module", "Enrol the key that signs it and confirm that at the next boot, or install your distribution's signed module."))
+FIRMWARE_MISSING = _add(Row("firmware-missing", "warning", "The kernel driver did not find the card's firmware", "Install or update the firmware package, and reboot."))
+VERSION_MISMATCH = _add(Row("version-mismatch", "warning", "NVIDIA's kernel module and libraries have different versions", "Reboot, to load the new module. If they still differ, reinstall the driver from one source."))
+BROKEN_BY_SUSPEND = _add(Row("broken-by-suspend", "warning", "`nvidia_uvm` has stopped working after a suspend", "Close every program that computes on the card, and reload the module. Or reboot."))
+FABRIC_NOT_READY = _add(Row("fabric-not-ready", "warning", "The cards of an NVSwitch server wait for the fabric manager", "Start nvidia-fabricmanager on the host. Its version must be the driver's."))
+COMPUTE_PROHIBITED = _add(Row("compute-prohibited", "error", "The card's compute mode admits no process", "Reset its compute mode."))
+MIG_WITHOUT_INSTANCE = _add(Row("mig-without-instance", "warning", "A card is in MIG mode and has no instance", "Create instances with `nvidia-smi mig -cgi PROFILE -C`, or turn MIG mode off and reset the card."))
+HIDDEN_BY_MIG = _add(Row("hidden-by-mig", "info", "With MIG on, NVIDIA's driver offers a process only some instances and cards", "Choose one with CUDA_VISIBLE_DEVICES.", is_noted=True))
+
+_section("Why a device is missing: where it runs")
+ACCESS_REVOKED = _add(Row("access-revoked", "warning", "A container has a GPU's device nodes, and has lost the right to open them", "A reload of systemd on the host does this. Restart the container. To prevent it, also name each node with --device, or use CDI."))
+SANDBOXED = _add(Row("sandboxed", "warning", "Flatpak or Snap keeps the host's drivers or devices out of sight"))
+TEMPORARY_FOLDER = _add(Row("temporary-folder", "error", "AMD's driver cannot write the temporary folder in which it compiles", "Set TMPDIR to a folder that can be written. For a systemd service, set PrivateTmp=yes."))
+
+_section("Why a device is missing: drivers and settings")
+GENERATION_UNSUPPORTED = _add(Row("generation-unsupported", "warning", "The vendor's current driver leaves out the card's generation"))
+LIBRARY_SHADOWED = _add(Row("library-shadowed", "warning", "An environment's copy of a library keeps a healthy driver from loading", "The driver is not at fault. Update or remove that copy, or run outside that environment."))
+ONLY_32_BIT_DRIVER = _add(Row("only-32-bit-driver", "warning", "A card's driver is installed only for 32-bit programs", "Install the 64-bit driver as well."))
+DRIVER_GAVE_UP = _add(Row("driver-gave-up", "warning", "A driver printed a reason, and left a card out", "Its own words are above. Look for them in its bug tracker.", quotes_driver=True))
 GPU_HIDDEN = _add(Row("gpu-hidden", "warning", "A visibility variable hides a GPU. In a job that has a device, it is only info", "Unset it to see them.", concerns_missing_gpu=True))
 KERNEL_DRIVER_MISSING = _add(Row("kernel-driver-missing", "warning", "No kernel driver is bound to a GPU", "Load it. If that fails, the kernel's log says why.", InCheck.FAILS_IF_CARD_EXPECTED, concerns_missing_gpu=True))
 DEVICE_NODE_DENIED = _add(Row("device-node-denied", "warning", "This user may not open a GPU's device node", "Join its group, and log in again. For a container, add --group-add.", concerns_missing_gpu=True))
@@ -63,8 +96,8 @@ VENDORS_OVERRIDDEN = _add(Row("vendors-overridden", "warning", "The loader does 
 DRIVER_UNREGISTERED = _add(Row("driver-unregistered", "warning", "A driver is installed, and no `.icd` file names it", "Register it."))
 UVM_NOT_LOADED = _add(Row("uvm-not-loaded", "warning", "The kernel module `nvidia_uvm` is not loaded", "Load it.", concerns_missing_gpu=True))
 WSL = _add(Row("wsl", "info", "NVIDIA offers no OpenCL under WSL. It is a warning if there is no device", "For an NVIDIA GPU, run on Windows itself. PoCL runs on the processor."))
-GPU_NOT_ALLOTTED = _add(Row("gpu-not-allotted", "warning", "There is no device, and this container or job was given no GPU", "Ask for one."))
-GPU_LOST = _add(Row("gpu-lost", "warning", "OpenCL lacks a GPU that nothing should keep out", "If no other finding explains it, look in the kernel's log. `clinfo-py doctor` says more.", InCheck.FAILS_UNLESS_CPU, concerns_missing_gpu=True))
+GPU_NOT_ALLOTTED = _add(Row("gpu-not-allotted", "warning", "This container or job was given no GPU. It is only info if there is another device", "Ask for one."))
+GPU_LOST = _add(Row("gpu-lost", "warning", "OpenCL lacks a GPU, and no cause is known", "No cause is known. Look in the kernel's log; a reboot often brings the card back.", InCheck.FAILS_UNLESS_CPU, concerns_missing_gpu=True))
 GPU_WITHOUT_DRIVER = _add(Row("gpu-without-driver", "warning", "The OpenCL driver of a GPU's vendor is not installed", "Install one to use it.", concerns_missing_gpu=True))
 GPU_UNSUPPORTED = _add(Row("gpu-unsupported", "warning", "The installed driver works, but does not offer an integrated GPU", "Drivers leave out chips that are older or newer than those they support. To use this one, install a driver that supports it.", InCheck.NEVER_FAILS))
 POCL_MISCONFIGURED = _add(Row("pocl-misconfigured", "warning", "`POCL_DEVICES` leaves PoCL without a device", "Unset it."))
@@ -72,11 +105,14 @@ RUSTICL_DISABLED = _add(Row("rusticl-disabled", "warning", "`RUSTICL_ENABLE` is 
 RUSTICL_MISCONFIGURED = _add(Row("rusticl-misconfigured", "warning", "`RUSTICL_ENABLE` names no Mesa driver", "Name the driver."))
 DRIVER_IDLE = _add(Row("driver-idle", "info", "A driver finds none of its hardware. It is a warning if there is no device", "That is normal without such a device. With one, the kernel's log may say why."))
 NO_DRIVER = _add(Row("no-driver", "warning", "No driver is installed", "Install your GPU vendor's driver, or PoCL to run on the processor."))
+CPU_ONLY = _add(Row("cpu-only", "info", "`doctor` found only CPU devices, which most applications ignore"))
 NO_DEVICE = _add(Row("no-device", "warning", "There is no device", RUN_DOCTOR, InCheck.NO_DEVICE))
 NO_MATCH = _add(Row("no-match", "warning", "No device matches the selection", "", InCheck.NO_DEVICE))
 
 _section("Loaders and runtimes")
 LOADER_BROKEN = _add(Row("loader-broken", "warning", "The system's loader cannot be loaded", "Remove or reinstall it.", InCheck.FAILS))
+LOADER_TOO_OLD = _add(Row("loader-too-old", "warning", "The loader lacks functions of the OpenCL version that a driver offers", "Programs that are built for that version will not start. Install a newer loader.", InCheck.NEVER_FAILS))
+OBSOLETE_DRIVER = _add(Row("obsolete-driver", "warning", "An obsolete driver offers cards that a current one offers too", "Applications may choose it. Remove its registration."))
 LOADER_MISSING = _add(Row("loader-missing", "warning", "There is no system loader, so pyopencl's was used", "Install one."))
 LOADERS_DISAGREE = _add(Row("loaders-disagree", "warning", "Installed loaders see different platforms", "Register every driver in /etc/OpenCL/vendors, and point all loaders there."))
 LIBRARY_PRELOADED = _add(Row("library-preloaded", "info", "A preloaded library answers OpenCL's calls, as under `oclgrind`"))
@@ -93,11 +129,15 @@ UNCORRECTED_ERRORS_ROSE = _add(Row("uncorrected-errors-rose", "error", "A counte
 INFOROM_CORRUPT = _add(Row("inforom-corrupt", "error", "The card's inforom is corrupt", "Reboot. If it stays corrupt, have the maker flash it or replace the card."))
 ECC_DEFERRED = _add(Row("ecc-deferred", "warning", "There are uncorrected ECC errors in data that nothing has used", "The driver retires those pages. If the count keeps rising, replace the card.", in_pick=InPick.HALVES))
 CORRECTED_ERRORS_ROSE = _add(Row("corrected-errors-rose", "warning", "A counter of corrected errors rose during the run", "No data was lost. If errors of the link keep rising, reseat the card; if those of memory do, replace it.", is_momentary=True))
-HARDWARE_SLOWDOWN = _add(Row("hardware-slowdown", "warning", "The card's hardware slowdown or power brake is on", "Check its cooling, its power cables and the power supply.", InCheck.FAILS, InPick.LAST_RESORT, second_reading="health"))
-OVERHEATED = _add(Row("overheated", "warning", "The card has reached its own temperature limit", "Check its fans, its heat sink and the air flow.", InCheck.FAILS, InPick.LAST_RESORT, second_reading="health"))
+HARDWARE_SLOWDOWN = _add(Row("hardware-slowdown", "warning", "The card's hardware slowdown or power brake is on", "Check its cooling and the power supply, and reseat its power cables. If they are sound, replace the card.", InCheck.FAILS, InPick.LAST_RESORT, second_reading="health"))
+OVERHEATED = _add(Row("overheated", "warning", "The card or its memory has reached its own temperature limit", "Check its fans, its heat sink and the air flow. If they are sound, replace the card.", InCheck.FAILS, InPick.LAST_RESORT, second_reading="health"))
 THROTTLED = _add(Row("throttled", "warning", "The driver has lowered the card's clocks because of heat", "Check its cooling and power supply.", in_pick=InPick.HALVES))
 LINK_TOO_SLOW = _add(Row("link-too-slow", "warning", "Under load, the PCIe link has a quarter of its capacity or less", RESEAT, InCheck.FAILS, InPick.HALVES, second_reading="health"))
 LINK_DEGRADED = _add(Row("link-degraded", "warning", "The PCIe link is below its maximum under load, or in `fleet` below its peers'", RESEAT, in_pick=InPick.HALVES))
+NVLINK_DOWN = _add(Row("nvlink-down", "warning", "Some of the card's NVLinks are down", "Reset the card. If they stay down, reseat it and its bridges."))
+POWER_LIMIT_LOWERED = _add(Row("power-limit-lowered", "warning", "The power limit is below the card's default. On a card without ECC it is only info", "If that is not meant, set it back."))
+NVML_FAILED = _add(Row("nvml-failed", "warning", "NVML did not start, so an NVIDIA card's health is unread. It is only info if NVML is not installed", "Install the NVML that belongs to the driver. A container needs the utility capability.", is_noted=True))
+KERNEL_LOG = _add(Row("kernel-log", "info", "The kernel's log has lines about a card that OpenCL offers", quotes_driver=True, is_noted=True))
 SLOW_MEMORY = _add(Row("slow-memory", "warning", "On an idle card, memory bandwidth is under half its limit", CHECK_CLOCKS, InCheck.FAILS, InPick.HALVES, second_reading="rates"))
 SLOWER_THAN_SIBLINGS = _add(Row("slower-than-siblings", "warning", "A card has under 70% of the rate of the like cards beside it", CHECK_CLOCKS, InCheck.FAILS, InPick.HALVES, second_reading="rates"))
 DUPLICATE_DEVICE = _add(Row("duplicate-device", "warning", "One card is offered twice", "A program that uses every device will run on it more than once. Keep one registration."))

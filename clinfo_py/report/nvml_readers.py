@@ -10,6 +10,16 @@ from typing import Any
 NO_POWER, NO_LIBRARY, GPU_LOST, RESET_REQUIRED, VERSION_MISMATCH = 8, 12, 15, 16, 18
 # The errors of one call that tell of the card, and not of what it supports.
 CARD_ERRORS = {NO_POWER, GPU_LOST, RESET_REQUIRED}
+ERROR_TEXTS = {
+    4: "no permission",
+    NO_POWER: "the card's power cables are not connected",
+    9: "the kernel driver is not loaded",
+    NO_LIBRARY: "its library is not installed",
+    GPU_LOST: "the card has fallen off the bus",
+    RESET_REQUIRED: "the card needs a reset",
+    17: "the system blocks access to the card",
+    VERSION_MISMATCH: "its version is not the kernel module's",
+}
 # Being idle, or a clock that was asked for, is no throttling.
 THROTTLE_BITS = {"hardware": 0x48, "power-brake": 0x80, "power-cap": 0x4, "thermal": 0x60}
 RECOVERY_ACTIONS = {
@@ -21,6 +31,10 @@ RECOVERY_ACTIONS = {
     6: "bus-reset",
     7: "system-reboot",
 }
+
+
+def error_text(code: int) -> str:
+    return ERROR_TEXTS.get(code, f"error {code}")
 
 
 def throttling(nv: Any, gpu: Any) -> tuple[str, ...]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ..properties.query import always
 from ..properties.table import DEVICE_QUERIES
-from ..report import Finding, Report, kinds
-from ..report.identity import group_by_hardware
-from ..units import count, format_size, link_text
+from ..report import Finding, Health, Report, kinds
+from ..units import format_size, link_text
+from .figures import uses_c2c
 from .rule import rule
 
 # Running into the power cap is how a loaded card normally finds its clock, so that is in neither set.
@@ -18,6 +18,15 @@ PLAUSIBLE_TEMPERATURE_LIMITS = (50, 150)
 CORE_QUERIES = tuple(query.name for query in DEVICE_QUERIES if query.applies is always)
 
 
+def _sensors_at_limit(health: Health) -> Iterator[str]:
+    lowest, highest = PLAUSIBLE_TEMPERATURE_LIMITS
+    for label, name in (("Temperature", "temperature"), ("Memory temperature", "memory_temperature")):
+        limit = getattr(health, f"{name}_limit")
+        if limit and lowest <= limit <= highest and (getattr(health, name) or 0) >= limit:
+            expected, found = health.text(f"{name}_limit"), health.text(name)
+            yield f"{label}: expected under the card's own limit of {expected}, found {found}."
+
+
 @rule()
 def heat_and_power(report: Report) -> Iterator[Finding]:
     for device in report.devices:
@@ -26,13 +35,8 @@ def heat_and_power(report: Report) -> Iterator[Finding]:
         # A laptop's processor asserts PROCHOT in ordinary use, and its integrated GPU then reports it.
         by_hardware = reasons & (HARDWARE_THROTTLES | ({"prochot"} if device.is_discrete else set()))
         names = ", ".join(sorted(reasons & (HARDWARE_THROTTLES | HEAT_THROTTLES)))
-        lowest, highest = PLAUSIBLE_TEMPERATURE_LIMITS
-        limit = health.temperature_limit
-        if limit and lowest <= limit <= highest and (health.temperature or 0) >= limit:
-            message = (
-                f"Temperature: expected under the card's own limit of {health.text('temperature_limit')}, "
-                f"found {health.text('temperature')}."
-            ) + (f" It is slowing itself down: {names}." if names else "")
+        if too_hot := next(_sensors_at_limit(health), None):
+            message = too_hot + (f" It is slowing itself down: {names}." if names else "")
             yield kinds.OVERHEATED.finding(device.id, message)
         elif by_hardware:
             where = f", at {health.text('temperature')}" if health.temperature is not None else ""
@@ -47,7 +51,7 @@ def heat_and_power(report: Report) -> Iterator[Finding]:
 def link(report: Report) -> Iterator[Finding]:
     for device in report.devices:
         health = device.health
-        if not health.pcie_under_load:
+        if not health.pcie_under_load or uses_c2c(device):
             continue
         now, best = (
             (health.pcie_generation, health.pcie_width),
@@ -90,17 +94,6 @@ def refused_queries(report: Report) -> Iterator[Finding]:
             more = f", and {len(refused) - 1} more" if len(refused) > 1 else ""
             message = f"Expected an answer to {refused[0]}, found {errors[refused[0]]}{more}."
             yield kinds.QUERY_REFUSED.finding(device.id, message, evidence=refused[1:])
-
-
-@rule()
-def duplicates(report: Report) -> Iterator[Finding]:
-    for entries in group_by_hardware(report.devices):
-        # Runtimes for the processor are meant to stand side by side. Only the very same one twice is odd.
-        repeated = [each for each in entries if not each.is_cpu or entries.count(each) > 1]
-        if len(repeated) > 1:
-            places = ", ".join(f"{each.id} ({each.platform})" for each in repeated)
-            message = f"{repeated[0].name} is offered {count(len(repeated), 'time')}: {places}."
-            yield kinds.DUPLICATE_DEVICE.finding(repeated[-1].id, message)
 
 
 @rule()

@@ -6,12 +6,10 @@ from ..catalogue.trials import TRIALS
 from ..properties.derived import SUMMARY
 from ..remedies import worded
 from ..report import Finding, Report, kinds
-from ..report.finding import KINDS
-from . import devices, drivers, gpus, health, rates  # noqa: F401
+from . import allotment, devices, drivers, duplicates, failures, gpus, health, loaders, mesa, rates  # noqa: F401
+from .folding import folded
 from .rule import RULES
 from .selection import as_seen_by_selection
-
-TABLE_ORDER = {code: position for position, code in enumerate(KINDS)}
 
 
 def needed_properties() -> frozenset[str]:
@@ -22,17 +20,14 @@ def needed_properties() -> frozenset[str]:
 def diagnose(report: Report) -> Report:
     """Return the report with what the rules find in it, and with every remedy worded for its host.
 
-    The findings that it already has stay. A rule adds none of the same kind about the same subject.
+    The findings that it already has stay, if only as the consequences of their cause. A rule
+    adds none of the same kind about the same subject.
     """
     whole = report.with_unselected()
-    known = {(each.code, each.subject) for each in report.findings}
     found = (each for rule in RULES if rule.applies_to(report) for each in rule.find(whole))
-    new = sorted(
-        (each for each in found if (each.code, each.subject) not in known),
-        key=lambda each: TABLE_ORDER[each.code],
-    )
-    if new:
-        report = report.with_findings(as_seen_by_selection(report, new))
+    kept, new = folded(report.findings, found)
+    new.sort(key=lambda each: each.kind.position)
+    report = replace(report, findings=(*kept, *as_seen_by_selection(report, new)))
     if not whole.devices and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
         report = report.with_findings([_no_device(report)])
     if any(each.remedy for each in report.findings):
@@ -43,4 +38,6 @@ def diagnose(report: Report) -> Report:
 def _no_device(report: Report) -> Finding:
     causes = [finding for finding in report.findings if finding.severity == "warning"]
     cause = f" Likeliest cause: {causes[0].message}" if causes and not report.errors else ""
-    return kinds.NO_DEVICE.finding("host", f"No OpenCL device was found.{cause}")
+    return kinds.NO_DEVICE.finding(
+        "host", f"No OpenCL device was found.{cause}", advice="" if report.command == "doctor" else None
+    )

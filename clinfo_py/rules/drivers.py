@@ -1,15 +1,17 @@
-"""Rules about the loader, and about drivers that it did not load."""
+"""Rules about drivers that the loader did not load, or that offer nothing."""
 
 import shlex
 from collections.abc import Iterator
 
 from .. import remedies
-from ..host.icd_files import LOADER_VARIABLES, SYSTEM_FOLDER
+from ..host.icd_files import LOADER_VARIABLES, NIXOS_FOLDER, SYSTEM_FOLDER
 from ..host.libraries import POCL, vendor_of_library
 from ..report import Action, Driver, Finding, FindingKind, Host, RemedyStep, Report, kinds
+from ..report.host import library_stem
 from ..units import format_size
 from .missing import has_no_usable_device, missing_gpus
 from .rule import rule
+from .serving import serves
 
 NAMED_FILES = {"nvidia": "nvidia", "amd": "amdocl64", "intel": "intel", "arm": "mali"}
 READ_SYSTEM_FOLDER = Action.SET_VARIABLE.step("OCL_ICD_VENDORS", f"{SYSTEM_FOLDER}/")
@@ -17,19 +19,38 @@ READ_SYSTEM_FOLDER = Action.SET_VARIABLE.step("OCL_ICD_VENDORS", f"{SYSTEM_FOLDE
 
 @rule()
 def skipped_drivers(report: Report) -> Iterator[Finding]:
-    skipped = (
-        _why_skipped(report.host, driver) for driver in report.host.drivers if driver.state != "loaded"
-    )
-    return filter(None, skipped)
+    return filter(None, (why_skipped(report, driver) for driver in report.host.drivers))
 
 
-def _why_skipped(host: Host, driver: Driver) -> Finding | None:
+def _shadowed(report: Report, driver: Driver) -> Finding:
+    message = f"A library in {driver.shadowed_by} shadows the system's, and breaks {driver.library}."
+    searched = report.host.environment.get("LD_LIBRARY_PATH", "").split(":")
+    others = ":".join(folder for folder in searched if folder != driver.shadowed_by)
+    step = Action.SET_VARIABLE.step("LD_LIBRARY_PATH", others)
+    remedy = [step if others else Action.UNSET_VARIABLES.step("LD_LIBRARY_PATH")]
+    crashes = [
+        each for each in report.errors if each.subject == driver.name and each.kind is kinds.DRIVER_CRASHED
+    ]
+    return kinds.LIBRARY_SHADOWED.finding(
+        driver.name,
+        message,
+        *(remedy if driver.shadowed_by in searched else []),
+        evidence=[driver.detail],
+        severity="error" if crashes else None,
+    ).explaining(*crashes)
+
+
+def why_skipped(report: Report, driver: Driver) -> Finding | None:
+    if driver.shadowed_by:
+        return _shadowed(report, driver)
+
     def skipped(kind: FindingKind, reason: str, remedy: RemedyStep, advice: str | None = None) -> Finding:
         message = f"The loader skips {driver.source}: {reason}."
         return kind.finding(
             driver.name, message, remedy, advice=advice, evidence=filter(None, [driver.detail])
         )
 
+    host = report.host
     library, remove = driver.library, remedies.unregister(driver, host.drivers)
     match driver.state:
         case "unreadable":
@@ -39,12 +60,16 @@ def _why_skipped(host: Host, driver: Driver) -> Finding | None:
             return skipped(kinds.ICD_EMPTY, "it is empty", remove)
         case "missing":
             remedy, advice = remove, None
-            if moved := next(
-                (path for path in host.installed_drivers if _stem(path) == _stem(library)), None
+            if any(each.stem == driver.stem and each.state == "loaded" for each in host.drivers):
+                advice = "An upgrade left this behind: another file registers the driver. Remove it."
+            elif moved := next(
+                (path for path in host.installed_drivers if library_stem(path) == library_stem(library)), None
             ):
                 remedy, advice = remedies.register(driver.source, moved), f"The driver is now at {moved}."
             elif host.confinement == "container" and vendor_of_library(library) == "nvidia":
-                advice = "Start the container with --gpus all and NVIDIA_DRIVER_CAPABILITIES=compute,utility."
+                # The file is right, and works once the container is given the host's library.
+                advice = "Start the container with a GPU, and NVIDIA_DRIVER_CAPABILITIES=compute,utility."
+                remedy = Action.REQUEST_GPU.step("nvidia")
             return skipped(kinds.LIBRARY_MISSING, f"{library} does not exist", remedy, advice)
         case "missing-dependency":
             reason = f"{library} needs {driver.detail}, which is not installed"
@@ -79,22 +104,33 @@ def idle_drivers(report: Report) -> Iterator[Finding]:
         if driver.state == "no-platform" and driver.entry == driver.library:
             message = f"{driver.library} loads, but finds none of its hardware."
             is_empty = has_no_usable_device(report)
-            yield kinds.DRIVER_IDLE.finding(driver.name, message, severity="warning" if is_empty else None)
+            yield kinds.DRIVER_IDLE.finding(
+                driver.name, message, evidence=driver.printed, severity="warning" if is_empty else None
+            )
 
 
 @rule(needs_every_device=True)
 def unregistered_drivers(report: Report) -> Iterator[Finding]:
-    host = report.host
-    registered = {_stem(driver.library) for driver in host.drivers}
-    for library in (each for each in host.installed_drivers if _stem(each) not in registered):
+    offered = {device.vendor_family for device in report.devices if "gpu" in device.types}
+    for library in unregistered(report.host):
         vendor = vendor_of_library(library)
-        offered = {device.vendor_family for device in report.devices if "gpu" in device.types}
         if vendor not in offered if vendor else has_no_usable_device(report):
-            message = f"{library} is installed, but no .icd file names it, so the loader does not know of it."
-            yield kinds.DRIVER_UNREGISTERED.finding(_stem(library), message, *_registration(host, [library]))
+            yield not_registered(report.host, library)
 
 
-def _registration(host: Host, libraries: list[str]) -> list[RemedyStep]:
+def unregistered(host: Host) -> list[str]:
+    registered = {driver.stem for driver in host.drivers if driver.state != "32-bit"}
+    return [library for library in host.installed_drivers if library_stem(library) not in registered]
+
+
+def not_registered(host: Host, library: str) -> Finding:
+    message = f"{library} is installed, but no .icd file names it, so the loader does not know of it."
+    return kinds.DRIVER_UNREGISTERED.finding(
+        library_stem(library), message, *registration_steps(host, [library])
+    )
+
+
+def registration_steps(host: Host, libraries: list[str]) -> list[RemedyStep]:
     """Return the steps that write an .icd file for each library where the loader looks."""
     read = (
         each.source.rpartition("/")[0] for each in host.drivers if each.is_file and each.state != "unread"
@@ -103,7 +139,10 @@ def _registration(host: Host, libraries: list[str]) -> list[RemedyStep]:
     taken = {each.source for each in host.drivers}
     steps = [Action.MAKE_FOLDER.step(folder)]
     for library in libraries:
-        name = NAMED_FILES.get(vendor_of_library(library) or "") or _stem(library).removeprefix("lib").lower()
+        name = (
+            NAMED_FILES.get(vendor_of_library(library) or "")
+            or library_stem(library).removeprefix("lib").lower()
+        )
         files = (f"{folder}/{name}{suffix}.icd" for suffix in ("", *range(2, len(taken) + 2)))
         steps.append(Action.WRITE_FILE.step(next(file for file in files if file not in taken), library))
     return steps
@@ -122,7 +161,7 @@ def ignored_variables(report: Report) -> Iterator[Finding]:
         elif lost := [
             each.library for each in host.drivers if each.source == name and each.state == "unread"
         ]:
-            steps = _registration(host, lost)
+            steps = registration_steps(host, lost)
             yield kinds.VARIABLE_IGNORED.finding(
                 name, message, *steps, advice="Use .icd files.", evidence=lost
             )
@@ -136,52 +175,24 @@ def overridden_folder(report: Report) -> Iterator[Finding]:
         for driver in host.drivers
         if driver.state == "unread" and driver.is_file
         if has_no_usable_device(report)
-        or any(gpu.vendor == vendor_of_library(driver.library) for gpu in missing_gpus(report))
+        or any(serves(host, driver.library, gpu) for gpu in missing_gpus(report))
     ]
     if not unread or host.loader is None or host.loader.preloaded:
         return
     names = [name for name in ("OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH") if host.environment.get(name)]
+    is_khronos = "OPENCL_VENDOR_PATH" not in host.loader.variables
+    if is_khronos and host.environment.get("OCL_ICD_VENDORS") == "":
+        names.append("OCL_ICD_VENDORS")
+    folder = NIXOS_FOLDER if all(NIXOS_FOLDER in source for source in unread) else SYSTEM_FOLDER
     if overriding := [name for name in names if name in host.loader.variables]:
-        cause, remedy = (
-            f"{overriding[0]}={host.environment[overriding[0]]}",
-            Action.UNSET_VARIABLES.step(*overriding),
-        )
+        cause = f"{overriding[0]}={shlex.quote(host.environment[overriding[0]])}"
     else:
-        cause, remedy = f"The build of {host.loader.path}", READ_SYSTEM_FOLDER
-    message = f"{cause} keeps the loader from reading {SYSTEM_FOLDER}."
+        cause = f"The build of {host.loader.path}"
+    remedy = Action.SET_VARIABLE.step("OCL_ICD_VENDORS", f"{folder}/")
+    if overriding and host.loader.folder == folder:
+        remedy = Action.UNSET_VARIABLES.step(*overriding)
+    message = f"{cause} keeps the loader from reading {folder}."
     yield kinds.VENDORS_OVERRIDDEN.finding("loader", message, remedy, evidence=unread)
-
-
-@rule()
-def loaders(report: Report) -> Iterator[Finding]:
-    host, own = report.host, report.host.loader
-    if own is None:
-        return
-    if own.preloaded:
-        message = f"{own.preloaded} is preloaded, and answers OpenCL's calls ahead of the loader."
-        yield kinds.LIBRARY_PRELOADED.finding("loader", message)
-    if own.problem:
-        message = f"The system's loader cannot be loaded, so pyopencl's own was used: {own.problem}."
-        yield kinds.LOADER_BROKEN.finding("loader", message, Action.INSTALL.step("loader"))
-    elif own.bundled and own.platforms:
-        message = "There is no system loader. pyopencl's own was used, which other applications do not have."
-        yield kinds.LOADER_MISSING.finding("loader", message, Action.INSTALL.step("loader"))
-    for other in host.other_loaders:
-        if set(other.platforms) != set(own.platforms):
-            evidence = (
-                f"{each.path}: {', '.join(each.platforms) or 'no platforms'}" for each in (own, other)
-            )
-            user = "pyopencl" if other.bundled else f"A program that finds {other.path} first"
-            message = f"{user} sees other platforms than programs that use the system's loader."
-            # Not every loader reads OCL_ICD_FILENAMES, and all of them read .icd files.
-            in_files = {_stem(each.library) for each in host.drivers if each.is_file}
-            named = [
-                each.library
-                for each in host.drivers
-                if not each.is_file and _stem(each.library) not in in_files
-            ]
-            steps = _registration(host, named) if named else [READ_SYSTEM_FOLDER]
-            yield kinds.LOADERS_DISAGREE.finding("loader", message, *steps, evidence=evidence)
 
 
 @rule(needs_every_device=True)
@@ -200,14 +211,10 @@ def no_driver(report: Report) -> Iterator[Finding]:
     if (
         host.loader
         and host.loader.folder
-        and not host.drivers
+        and all(driver.state == "32-bit" for driver in host.drivers)
         and not host.installed_drivers
         and has_no_usable_device(report)
     ):
         message = f"No OpenCL driver is installed: {host.loader.folder} holds no .icd file."
         remedy = Action.INSTALL.step("cpu")
         yield kinds.NO_DRIVER.finding("loader", message, remedy, severity="info" if report.devices else None)
-
-
-def _stem(library: str) -> str:
-    return library.rpartition("/")[2].partition(".so")[0]

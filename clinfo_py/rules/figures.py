@@ -1,5 +1,6 @@
 """Sets measurements against the hardware's limits, and flags those that need care."""
 
+import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ NOISY_SPREAD = 0.1
 LARGEST_GPU_CACHE = 128 * MIB
 # A slice of a card has a share of its memory, and only that share of its bus.
 WHOLE_CARD = 0.8
+C2C_MODELS = re.compile(r"\b(GH200|GB[23]00|GB10)\b")
 
 FLAG_KINDS: dict[Flag, FindingKind] = {
     "noisy": kinds.NOISY,
@@ -23,6 +25,11 @@ FLAG_KINDS: dict[Flag, FindingKind] = {
     "above-limit": kinds.ABOVE_LIMIT,
     "cached": kinds.CACHED,
 }
+
+
+def uses_c2c(device: Device) -> bool:
+    """Return whether the card's data travels over NVLink-C2C, so that its PCIe link says nothing."""
+    return bool(device.health.c2c or C2C_MODELS.search(device.name))
 
 
 def limit_of(device: Device, test: str) -> float | None:
@@ -33,7 +40,13 @@ def limit_of(device: Device, test: str) -> float | None:
         # Two transfers in each cycle.
         return None if is_slice else health.memory_bus_width / 8 * health.memory_clock * 2e6
     lane = PCIE_LANE_RATES.get(health.pcie_max_generation or 0)
-    if kind in {"link", "duplex"} and device.is_discrete and lane and health.pcie_max_width:
+    if (
+        kind in {"link", "duplex"}
+        and device.is_discrete
+        and lane
+        and health.pcie_max_width
+        and not uses_c2c(device)
+    ):
         return round(lane * health.pcie_max_width * (2 if kind == "duplex" else 1), 0)
     return None
 

@@ -1,176 +1,134 @@
-"""Rules about GPUs that the kernel knows of and OpenCL does not offer."""
+"""The rule about GPUs that the kernel knows of and OpenCL does not offer. Each is folded into its cause."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
-from ..host.gpus import KERNEL_MODULES
-from ..host.libraries import vendor_of_library
-from ..report import Action, DeviceNode, Finding, Gpu, Host, Report, Severity, kinds
-from .missing import (
-    VISIBILITY_VARIABLES,
-    has_library,
-    has_no_usable_device,
-    hidden_by,
-    is_allotted,
-    missing_gpus,
-    should_have_opencl,
-    unexplained,
-)
+from msgspec.structs import replace
+
+from ..host.generations import modules_for
+from ..host.libraries import has_library
+from ..host.visibility import can_open, closed_node
+from ..report import Action, DeviceNode, Finding, Gpu, Host, Report, kinds
+from ..report.nvml_readers import CARD_ERRORS, error_text
+from . import drivers
+from .causes import first_cause
+from .causes.log_signs import log_evidence
+from .missing import Unexplained, missing_gpus, offered, unexplained
+from .nodes import without_node
 from .rule import rule
+from .serving import get_driver, label, serves, should_have_opencl
 
-VENDOR_NAMES = {"nvidia": "NVIDIA", "amd": "AMD", "intel": "Intel", "arm": "Arm"}
-RUSTICL_DRIVERS = {"amd": "radeonsi", "intel": "iris", "arm": "panfrost"}
-
-
-def _label(gpu: Gpu) -> str:
-    return f"{VENDOR_NAMES.get(gpu.vendor, gpu.vendor)} GPU{f' at {gpu.address}' if gpu.address else ''}"
+Absence = tuple[Finding, Sequence[Gpu]]
 
 
 @rule(needs_every_device=True)
-def hidden_gpus(report: Report) -> Iterator[Finding]:
-    for name, value in report.host.environment.items():
-        if name not in VISIBILITY_VARIABLES:
-            continue
-        setting, hidden = f"{name}={shlex.quote(value)}", hidden_by(report.host, name)
-        if hidden and any(gpu.vendor == VISIBILITY_VARIABLES[name] for gpu in missing_gpus(report)):
-            message = f"{setting} hides {hidden} of this machine's GPUs."
-        elif has_no_usable_device(report) and not report.host.gpus:
-            vendor = VENDOR_NAMES[VISIBILITY_VARIABLES[name]]
-            message = f"{setting} hides every {vendor} GPU that it does not name."
+def missing_cards(report: Report) -> Iterator[Finding]:
+    # Cards that one remedy brings back make one finding.
+    alike: dict[object, Finding] = {}
+    for plain, cards in _absences(report):
+        absence = replace(plain, cards=tuple(card.subject for card in cards))
+        idle = list(_idle_drivers(report, cards[0]))
+        if absence.kind is kinds.HIDDEN_BY_MIG:
+            yield absence
+        elif cause := first_cause(report, cards):
+            yield cause.explaining(absence, *idle)
         else:
-            continue
-        if report.host.confinement != "job":
-            yield kinds.GPU_HIDDEN.finding(name, message, Action.UNSET_VARIABLES.step(name))
-        else:
-            # A scheduler sets these to keep a job to its own cards.
-            severity: Severity = "warning" if has_no_usable_device(report) else "info"
-            yield kinds.GPU_HIDDEN.finding(
-                name, message, advice="For more, ask the scheduler.", severity=severity
+            key = (
+                absence if absence.kind is kinds.GPU_LOST else (absence.code, absence.remedy, absence.advice)
             )
+            alike[key] = alike[key].explaining(absence) if key in alike else absence.explaining(*idle)
+    yield from alike.values()
 
 
-@rule(needs_every_device=True)
-def unreachable_gpus(report: Report) -> Iterator[Finding]:
+def _idle_drivers(report: Report, gpu: Gpu) -> Iterator[Finding]:
+    """Yield what is said of the card's driver only because the card is missing, or the driver is."""
+    host = report.host
+    own = {each.name for each in host.drivers if serves(host, each.library, gpu)}
+    yield from (each for each in drivers.idle_drivers(report) if each.subject in own)
+    if can_open(host, gpu):
+        yield from drivers.no_driver(report)
+
+
+def _absences(report: Report) -> Iterator[Absence]:
     host = report.host
     for gpu in missing_gpus(report):
         if gpu.kernel_driver is None:
-            yield _without_kernel_driver(host, gpu)
-        elif not gpu.can_be_opened:
-            node = next(
-                (each for each in gpu.nodes if each.access != "open"), DeviceNode("a device node", "absent")
-            )
-            yield _without_node(host, gpu.subject, f"The {_label(gpu)}", gpu.vendor, node)
+            yield _without_kernel_driver(host, gpu), [gpu]
+        elif not can_open(host, gpu):
+            node = closed_node(host, gpu) or DeviceNode("a device node", "absent")
+            yield without_node(host, gpu.subject, f"The {label(gpu)}", gpu, node), [gpu]
+    for group in unexplained(report):
+        yield from _openable_absences(report, group)
 
 
 def _without_kernel_driver(host: Host, gpu: Gpu) -> Finding:
-    modules = KERNEL_MODULES.get(gpu.vendor, (gpu.vendor,))
+    kind, modules = kinds.KERNEL_DRIVER_MISSING, modules_for(gpu)
     in_use = {*host.kernel_modules, *(each.kernel_driver for each in host.gpus)}
     if loaded := next((name for name in modules if name in in_use), None):
-        message = f"The kernel module {loaded} is loaded, but did not take the {_label(gpu)}."
-        advice = "The kernel's log says why. If the card is dead, reseat it and power-cycle the machine."
-        return kinds.KERNEL_DRIVER_MISSING.finding(
-            gpu.subject, message, Action.READ_KERNEL_LOG.step(), advice=advice
+        message = f"The kernel module {loaded} is loaded, but did not take the {label(gpu)}."
+        advice = "The kernel's log says why. If the card is dead, power-cycle the machine and reseat it."
+        return kind.finding(
+            gpu.subject, message, Action.READ_KERNEL_LOG.step(), advice=advice, evidence=log_evidence(gpu)
         )
-    message = f"No kernel driver is bound to the {_label(gpu)}."
-    return kinds.KERNEL_DRIVER_MISSING.finding(gpu.subject, message, Action.LOAD_MODULE.step(modules[0]))
+    message = f"No kernel driver is bound to the {label(gpu)}."
+    return kind.finding(gpu.subject, message, Action.LOAD_MODULE.step(modules[0]), evidence=log_evidence(gpu))
 
 
-def _without_node(host: Host, subject: str, owner: str, vendor: str, node: DeviceNode) -> Finding:
-    if node.access == "denied":
-        message = f"{owner} needs {node.path}, which this user may not open."
-        if node.group in {None, "root"}:
-            remedy = Action.OPEN_NODE_TO_ALL.step(node.path)
-            return kinds.DEVICE_NODE_DENIED.finding(subject, message, remedy, advice="Let users open it.")
-        return kinds.DEVICE_NODE_DENIED.finding(subject, message, Action.JOIN_GROUP.step(str(node.group)))
-    kind, message = (
-        kinds.DEVICE_NODE_MISSING,
-        f"{owner} needs {node.path}, which is not there for this process.",
+def _openable_absences(report: Report, group: Unexplained) -> Iterator[Absence]:
+    host, (vendor, cards, lost) = report.host, group
+
+    def has_working_driver(gpu: Gpu) -> bool:
+        states = {each.state for each in host.drivers if serves(host, each.library, gpu)}
+        return should_have_opencl(report, gpu) and bool(states & {"loaded", "no-platform"})
+
+    for card in [card for card in cards if card.integrated and has_working_driver(card)][:lost]:
+        message = f"The integrated {label(card)} is not offered by its driver."
+        yield kinds.GPU_UNSUPPORTED.finding(card.subject, message, evidence=log_evidence(card)), [card]
+        cards, lost = [each for each in cards if each != card], lost - 1
+    if vendor == "nvidia" and _offers_mig_instance(report):
+        # A card that is dead, or in MIG mode without an instance, has another reason.
+        for card in [card for card in cards if _is_left_out_by_mig(card)][:lost]:
+            message = f"The driver offers a MIG instance, and so leaves out the {label(card)}."
+            yield kinds.HIDDEN_BY_MIG.finding(card.subject, message), [card]
+            cards, lost = [each for each in cards if each != card], lost - 1
+    if lost == len(cards):
+        yield from ((_absence(report, [card], 1), [card]) for card in cards)
+    elif lost:
+        yield _absence(report, cards, lost), cards
+
+
+def _offers_mig_instance(report: Report) -> bool:
+    divided = {gpu.address for gpu in report.host.gpus if gpu.mig_instances}
+    return bool(offered(report, "nvidia")) and any(
+        device.health.mig or " MIG " in device.name or device.card_address in divided
+        for device in report.devices
     )
-    if host.confinement:
-        return kind.finding(
-            subject, message, advice=f"Give the {host.confinement} that device: --device {node.path}."
-        )
-    if vendor == "nvidia":
-        return kind.finding(
-            subject, message, Action.MAKE_NVIDIA_NODES.step(), advice="Have the driver make it."
-        )
-    return kind.finding(subject, message, Action.MAKE_NODES.step())
 
 
-@rule(needs_every_device=True)
-def nvidia_uvm(report: Report) -> Iterator[Finding]:
-    host, node = report.host, report.host.nvidia_uvm
-    if node and node.access == "open":
-        return
-    if not any(each.cards[0].kernel_driver == "nvidia" for each in unexplained(report)):
-        return
-    if node is None and not host.confinement:
-        message = "The kernel module nvidia_uvm, which NVIDIA's OpenCL needs, is not loaded."
-        yield kinds.UVM_NOT_LOADED.finding("nvidia_uvm", message, Action.MAKE_NVIDIA_NODES.step())
-    else:
-        node = node or DeviceNode("/dev/nvidia-uvm", "absent")
-        yield _without_node(host, "nvidia_uvm", "NVIDIA's OpenCL", "nvidia", node)
+def _is_left_out_by_mig(gpu: Gpu) -> bool:
+    is_empty = gpu.mig_instances == 0 and gpu.health and gpu.health.mig
+    return not is_empty and not gpu.is_off_bus and not (gpu.health and gpu.health.nvml_error in CARD_ERRORS)
 
 
-@rule(needs_every_device=True)
-def rusticl(report: Report) -> Iterator[Finding]:
-    if not any(platform.name == "rusticl" and not platform.devices for platform in report.platforms):
-        return
-    wanted = [RUSTICL_DRIVERS[each.vendor] for each in unexplained(report) if each.vendor in RUSTICL_DRIVERS]
-    remedy = Action.SET_VARIABLE.step("RUSTICL_ENABLE", ",".join(wanted or ["llvmpipe"]))
-    value, is_empty = report.host.environment.get("RUSTICL_ENABLE"), has_no_usable_device(report)
-    if value and (value.isdecimal() or value.lower() in {"true", "yes", "on", "all"} or is_empty):
-        message = f"RUSTICL_ENABLE={shlex.quote(value)} enables nothing: it takes the names of Mesa drivers."
-        yield kinds.RUSTICL_MISCONFIGURED.finding("RUSTICL_ENABLE", message, remedy)
-    elif not value and (wanted or is_empty):
-        message = "Mesa's rusticl is installed, but offers no device until RUSTICL_ENABLE names a driver."
-        yield kinds.RUSTICL_DISABLED.finding("RUSTICL_ENABLE", message, remedy)
-
-
-@rule(needs_every_device=True)
-def lost_gpus(report: Report) -> Iterator[Finding]:
-    host = report.host
-    for vendor, cards, lost in unexplained(report):
-        is_working = any(
-            vendor_of_library(each.library) == vendor and each.state in {"loaded", "no-platform"}
-            for each in host.drivers
-        )
-        unsupported = [card for card in cards if card.integrated and is_working][:lost]
-        for card in unsupported:
-            message = f"The integrated {_label(card)} is not offered by its vendor's driver."
-            yield kinds.GPU_UNSUPPORTED.finding(card.subject, message)
-        cards, lost = [card for card in cards if card not in unsupported], lost - len(unsupported)  # noqa: PLW2901
-        if lost == len(cards):
-            yield from (_absence(host, [card], 1) for card in cards)
-        elif lost:
-            yield _absence(host, cards, lost)
-
-
-def _absence(host: Host, cards: Sequence[Gpu], lost: int) -> Finding:
+def _absence(report: Report, cards: Sequence[Gpu], lost: int) -> Finding:
     """Return the finding that `lost` of these cards, all of one vendor, are not offered."""
-    vendor, subject = cards[0].vendor, ", ".join(card.subject for card in cards)
-    which = f"The {_label(cards[0])}" if len(cards) == 1 else f"{lost} of the GPUs at {subject}"
+    host, first, subject = report.host, cards[0], ", ".join(card.subject for card in cards)
+    which = f"The {label(first)}" if len(cards) == 1 else f"{lost} of the GPUs at {subject}"
     evidence = [f"kernel driver {card.kernel_driver}; {card.nodes[0].path} can be opened" for card in cards]
-    install = Action.INSTALL.step(vendor)
-    if not should_have_opencl(host, vendor):
+    if not should_have_opencl(report, first):
+        steps = get_driver(report, first)
         return kinds.GPU_WITHOUT_DRIVER.finding(
-            subject, f"{which} has no OpenCL driver.", install, evidence=evidence
+            subject, f"{which} has no OpenCL driver.", *steps, evidence=evidence
         )
     message = f"{which}: expected among OpenCL's devices, found missing."
-    if not has_library(host, vendor):
-        advice = "Install NVIDIA's driver with its OpenCL part. A container needs the compute capability."
-        return kinds.GPU_LOST.finding(subject, message, install, advice=advice, evidence=evidence)
+    if first.vendor == "nvidia" and not has_library(host, "nvidia"):
+        message += " NVIDIA's OpenCL library is not installed."
+        if host.container:
+            advice = "Start the container with NVIDIA_DRIVER_CAPABILITIES=compute,utility."
+            return kinds.GPU_LOST.finding(subject, message, advice=advice, evidence=evidence)
+        steps, advice = get_driver(report, first), "Install the OpenCL part of NVIDIA's driver."
+        return kinds.GPU_LOST.finding(subject, message, *steps, advice=advice, evidence=evidence)
+    for card in cards:
+        evidence += log_evidence(card)
+        if card.health and card.health.nvml_error:
+            evidence.append(f"NVML: {error_text(card.health.nvml_error)}")
     return kinds.GPU_LOST.finding(subject, message, Action.READ_KERNEL_LOG.step(), evidence=evidence)
-
-
-@rule(needs_every_device=True)
-def confined(report: Report) -> Iterator[Finding]:
-    host, is_empty = report.host, has_no_usable_device(report)
-    if host.wsl and not any("gpu" in device.types for device in report.devices):
-        message = "This is WSL, where NVIDIA offers no OpenCL. Intel's driver does work there."
-        yield kinds.WSL.finding(
-            "host", message, Action.INSTALL.step("cpu"), severity="warning" if is_empty else None
-        )
-    if is_empty and host.gpus and not any(is_allotted(host, gpu) for gpu in host.gpus):
-        message = f"The host has GPUs, but this {host.confinement or 'process'} was given none of them."
-        yield kinds.GPU_NOT_ALLOTTED.finding("host", message, Action.REQUEST_GPU.step())

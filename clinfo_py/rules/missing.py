@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..host.libraries import vendor_of_library
+from ..host.libraries import has_library
+from ..host.visibility import can_open, left_visible, settings_for
 from ..report import Gpu, Host, Report
+from .serving import should_have_opencl
 
-VISIBILITY_VARIABLES = {
-    "CUDA_VISIBLE_DEVICES": "nvidia",
-    "GPU_DEVICE_ORDINAL": "amd",
-    "ROCR_VISIBLE_DEVICES": "amd",
-    "ZE_AFFINITY_MASK": "intel",
-}
+# These show the host's /dev, so a node that is there was not thereby given to them.
+CONTAINERS_WITH_ALL_NODES = {"apptainer", "flatpak", "snap"}
 
 
 class Unexplained(NamedTuple):
@@ -27,6 +25,11 @@ def has_no_usable_device(report: Report) -> bool:
     return all(device.embedded for device in report.devices)
 
 
+def has_no_gpu(report: Report) -> bool:
+    """Return whether every device, if there is any, runs on the processor."""
+    return all(device.is_cpu or device.is_software for device in report.devices)
+
+
 def is_allotted(host: Host, gpu: Gpu) -> bool:
     """Return whether the GPU is this process's to use.
 
@@ -36,13 +39,29 @@ def is_allotted(host: Host, gpu: Gpu) -> bool:
         # No scheduler withholds a card by unbinding its driver.
         return True
     access = gpu.nodes[0].access if gpu.nodes else "absent"
-    return access != "withheld" and not (access == "absent" and host.confinement)
+    return is_revoked(host, gpu) if access == "withheld" else not (access == "absent" and host.confinement)
+
+
+def is_revoked(host: Host, gpu: Gpu) -> bool:
+    """Return whether a container was given the card's nodes and driver, and may now open no node."""
+    nodes = [node for each in host.gpus if each.vendor == gpu.vendor for node in each.nodes]
+    return (
+        host.confinement == "container"
+        and host.container not in CONTAINERS_WITH_ALL_NODES
+        and any(node.access == "withheld" for node in gpu.nodes[:1])
+        and all(node.access in {"withheld", "absent"} for node in nodes)
+        and has_library(host, gpu.vendor)
+    )
 
 
 def missing_gpus(report: Report) -> list[Gpu]:
     """Return the allotted GPUs that no device accounts for."""
-    allotted = [gpu for gpu in report.host.gpus if is_allotted(report.host, gpu)]
-    addresses = {device.pci_address for device in report.devices} - {None}
+    host = report.host
+    allotted = [gpu for gpu in host.gpus if is_allotted(host, gpu)]
+    # The GPU of an Arm board has no address, and Mesa does not always name its vendor.
+    addresses = {
+        device.card_address for device in report.devices if not device.is_cpu and not device.is_software
+    }
     missing: list[Gpu] = []
     for vendor in dict.fromkeys(gpu.vendor for gpu in allotted):
         cards = [gpu for gpu in allotted if gpu.vendor == vendor]
@@ -50,18 +69,21 @@ def missing_gpus(report: Report) -> list[Gpu]:
         # and of those first for the discrete ones.
         unmatched = sorted(
             (gpu for gpu in cards if gpu.address not in addresses),
-            key=lambda gpu: (gpu.can_be_opened, not gpu.integrated),
+            key=lambda gpu: (
+                can_open(host, gpu) and not gpu.is_off_bus and gpu.parts != 0,
+                not gpu.integrated,
+            ),
         )
         if unmatched:
-            missing += unmatched[: max(len(cards) - _offered(report, vendor), 0)]
+            missing += unmatched[: max(len(cards) - offered(report, vendor), 0)]
     return missing
 
 
-def _offered(report: Report, vendor: str) -> int:
+def offered(report: Report, vendor: str) -> int:
     """Return the most cards of a vendor that any one platform offers."""
     cards = (
         {
-            each.pci_address or each.hardware
+            each.card_address or each.hardware
             for each in platform.devices
             if each.vendor_family == vendor and not each.is_cpu and not each.is_software
         }
@@ -70,61 +92,39 @@ def _offered(report: Report, vendor: str) -> int:
     return max(map(len, cards), default=0)
 
 
-def _named_by(value: str, cards: int) -> int:
-    """Return how many of so many cards a visibility variable's value names."""
-    named = set()
-    for entry in map(str.strip, value.split(",")):
-        card = entry.partition(".")[0]
-        # Drivers stop reading at the first entry that names no card.
-        if not (
-            entry.startswith(("GPU-", "MIG-")) or (card.isdecimal() and len(card) < 6 and int(card) < cards)
-        ):
-            break
-        named.add("MIG" if entry.startswith("MIG-") else card)
-    return len(named)
-
-
-def _variables_of(host: Host, vendor: str) -> list[str]:
-    return [
-        name for name, owner in VISIBILITY_VARIABLES.items() if owner == vendor and name in host.environment
-    ]
-
-
-def hidden_by(host: Host, name: str) -> int:
-    """Return how many usable cards a variable hides.
-
-    Which ones depends on an order that only the driver knows.
-    """
-    usable = sum(gpu.vendor == VISIBILITY_VARIABLES[name] and gpu.can_be_opened for gpu in host.gpus)
-    return max(usable - _named_by(host.environment[name], usable), 0)
+def hidden_by(host: Host, vendor: str, names: list[str]) -> int:
+    """Return how many of a vendor's usable cards these variables hide."""
+    usable = [gpu for gpu in host.gpus if gpu.vendor == vendor and can_open(host, gpu)]
+    return len(usable) - len(left_visible(host, usable, names))
 
 
 def unexplained(report: Report) -> Iterator[Unexplained]:
-    usable = [gpu for gpu in missing_gpus(report) if gpu.can_be_opened]
+    host = report.host
+    usable = [gpu for gpu in missing_gpus(report) if can_open(host, gpu)]
     for vendor in dict.fromkeys(gpu.vendor for gpu in usable):
         cards = [gpu for gpu in usable if gpu.vendor == vendor]
-        hidden = max((hidden_by(report.host, name) for name in _variables_of(report.host, vendor)), default=0)
-        if len(cards) > hidden:
+        if len(cards) > (hidden := hidden_by(host, vendor, settings_for(host, vendor))):
             yield Unexplained(vendor, cards, len(cards) - hidden)
-
-
-def has_library(host: Host, vendor: str) -> bool:
-    """Return whether the vendor's OpenCL driver is installed or registered."""
-    libraries = [*host.installed_drivers, *(each.library for each in host.drivers if each.state != "missing")]
-    return vendor in map(vendor_of_library, libraries)
-
-
-def should_have_opencl(host: Host, vendor: str) -> bool:
-    """Return whether the vendor's cards are meant to be offered. NVIDIA's always are."""
-    return vendor == "nvidia" or has_library(host, vendor)
 
 
 def is_expected(report: Report, gpu: Gpu) -> bool:
     """Return whether a missing card that cannot be opened would count as lost if it could."""
     host = report.host
-    cards = sum(each.vendor == gpu.vendor for each in host.gpus)
-    is_hidden = any(
-        _named_by(host.environment[name], cards) <= _offered(report, gpu.vendor)
-        for name in _variables_of(host, gpu.vendor)
-    )
-    return not gpu.integrated and not is_hidden and should_have_opencl(host, gpu.vendor)
+    cards, names = [each for each in host.gpus if each.vendor == gpu.vendor], settings_for(host, gpu.vendor)
+    is_hidden = bool(names) and len(left_visible(host, cards, names)) <= offered(report, gpu.vendor)
+    return not gpu.integrated and not is_hidden and should_have_opencl(report, gpu)
+
+
+def cards_in_trouble(report: Report) -> list[Gpu]:
+    """Return the cards that are worth a slower look: those that are lost or failed, and for `doctor` all."""
+    host = report.host
+    if report.command == "doctor":
+        return [gpu for gpu in host.gpus if is_allotted(host, gpu)]
+    absent = [gpu for gpu in missing_gpus(report) if not can_open(host, gpu)]
+    absent += [gpu for each in unexplained(report) for gpu in each.cards]
+    failed = {device.card_address for device in report.devices if not report.works(device)}
+    return [
+        gpu
+        for gpu in host.gpus
+        if gpu.address in failed or (gpu in absent and should_have_opencl(report, gpu))
+    ]

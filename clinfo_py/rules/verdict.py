@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..catalogue.trials import TrialRow
 from ..report import Device, Finding, Gpu, Report, kinds
 from ..report.finding import InCheck
-from ..report.identity import group_by_hardware
+from ..report.identity import count_physical
 from .baseline import against_baseline, expectation_for, is_miss
 from .coverage import short_memory_tests, trial_findings
 from .diagnosis import diagnose
@@ -92,7 +92,7 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
 
     def cards_of(finding: Finding) -> list[Gpu]:
         missing = missing_gpus(whole)
-        return [gpu for gpu in missing if gpu.subject == finding.subject] or missing
+        return [gpu for gpu in missing if gpu.subject in (finding.cards or [finding.subject])] or missing
 
     def is_outside_named_devices(finding: Finding) -> bool:
         if finding.kind.concerns_missing_gpu and report.devices:
@@ -100,6 +100,11 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
         return finding.subject in others or finding.kind.spares_named_devices
 
     def fails(finding: Finding) -> bool:
+        # The cause of a missing card counts for as much as the card does.
+        is_only_a_cause = not finding.cards and any(each.cards for each in finding.consequences)
+        return any(map(fails_alone, (*finding.consequences, *([] if is_only_a_cause else [finding]))))
+
+    def fails_alone(finding: Finding) -> bool:
         if selection.selectors and is_outside_named_devices(finding):
             return False
         wants_cpu = selection.types == {"cpu"}
@@ -115,7 +120,7 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
             case InCheck.FAILS_IF_CARD_EXPECTED:
                 is_fatal = not wants_cpu and any(is_expected(whole, gpu) for gpu in cards_of(finding))
             case _:
-                is_fatal = False
+                is_fatal = finding.severity == "error"
         return (is_fatal and finding.subject not in others) or (
             terms.strict and finding.severity == "warning"
         )
@@ -124,7 +129,7 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
 
 
 def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
-    found = len(group_by_hardware([device for device in report.devices if report.works(device)]))
+    found = count_physical([device for device in report.devices if report.works(device)])
     if found < terms.min_devices:
         message = f"Working physical devices: expected at least {terms.min_devices}, found {found}."
         yield kinds.TOO_FEW_DEVICES.finding("host", message)

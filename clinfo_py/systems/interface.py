@@ -88,6 +88,10 @@ class System(ABC):
     @abstractmethod
     def describe_host(self) -> Host: ...
 
+    def investigate(self, host: Host, addresses: Sequence[str]) -> Host:
+        """Return `host` with the slower facts that explain why the GPUs at these addresses are in trouble."""
+        return host
+
     def free_memory(self) -> int | None:
         """Return the bytes of the host's memory that this process may still take."""
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 assert sys.platform == "linux"
@@ -57,6 +57,11 @@ class Linux(Posix):
         from ..host import facts
 
         return facts.with_linux_facts(self.common_facts("linux"))
+
+    def investigate(self, host: Host, addresses: Sequence[str]) -> Host:
+        from ..host.kernel import with_trouble_facts
+
+        return with_trouble_facts(host, addresses)
 
     def free_memory(self) -> int | None:
         from ..host.memory import free_memory

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ...host.files import text_of
 from ...host.icd_files import describe_loader
+from ...host.libraries import is_for_32_bit
 from ...protocol import DeviceCount, ExamineLibrary, ListDevices, LoadDrivers, LoadedPlatforms
 from ...report import Loader
 from ...report.host import DriverState
@@ -73,6 +74,7 @@ def load_drivers(task: LoadDrivers) -> LoadedPlatforms:
     for platform in range(len(handles)) if task.list_devices else ():
         with contextlib.suppress(Refused):
             devices(platform)
+        _flush_output()
     provided = {library: _loaded_platforms(library) for library in task.libraries}
     loader = replace(find_loader(), name=_loader_info(LOADER_NAME), version=_loader_info(LOADER_VERSION))
     return LoadedPlatforms(
@@ -95,14 +97,27 @@ def examine_library(task: ExamineLibrary) -> tuple[DriverState, str]:
         library = ctypes.CDLL(task.library)
     except OSError as error:
         reason = text_of(str(error))
+        if reason.endswith("wrong ELF class: ELFCLASS32") and reason.startswith(f"{task.library}: "):
+            return "32-bit", ""
         if "No such file" not in reason:
             return "unloadable", reason
         absent = reason.partition(": ")[0]
-        return ("missing", reason) if absent == task.library else ("missing-dependency", absent)
+        if absent != task.library:
+            return "missing-dependency", absent
+        # A 32-bit library that is named without its folder is not on this program's path.
+        return ("32-bit", "") if "/" not in absent and is_for_32_bit(absent) else ("missing", reason)
     list_platforms = _platform_lister(library)
     if list_platforms is None:
         return "not-a-driver", f"it has no {PLATFORM_LIST}"
-    return ("passed-over" if opencl.read_list(PLATFORM_LIST, list_platforms) else "no-platform"), ""
+    try:
+        return ("passed-over" if opencl.read_list(PLATFORM_LIST, list_platforms) else "no-platform"), ""
+    finally:
+        _flush_output()
+
+
+def _flush_output() -> None:
+    """Pass on what a driver has printed, which the C library holds back when it goes to a pipe."""
+    system.c_library().fflush(None)
 
 
 def _platform_lister(library: ctypes.CDLL) -> Callable[..., int] | None:

@@ -1,0 +1,85 @@
+"""Rules about hardware that is offered more than once."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from .. import remedies
+from ..host.libraries import OBSOLETE_DRIVERS
+from ..report import Driver, Finding, Platform, Report, kinds
+from ..report.identity import group_by_hardware
+from ..units import count
+from .rule import rule
+
+
+def _registrations(report: Report, platform: Platform) -> list[Driver]:
+    """Return the registrations of the platform's library, and of other copies of it."""
+    stems = {each.stem for each in report.host.drivers if each.library == platform.library}
+    return [each for each in report.host.drivers if each.stem in stems and each.state == "loaded"]
+
+
+def _repeats(report: Report) -> Iterator[Finding]:
+    for entries in group_by_hardware(report.devices):
+        # Runtimes for the processor are meant to stand side by side. Only the very same one twice is odd.
+        repeated = [each for each in entries if not each.is_cpu or entries.count(each) > 1]
+        if len(repeated) > 1:
+            places = ", ".join(f"{each.id} ({each.platform})" for each in repeated)
+            message = f"{repeated[0].name} is offered {count(len(repeated), 'time')}: {places}."
+            yield kinds.DUPLICATE_DEVICE.finding(repeated[-1].id, message)
+
+
+@rule()
+def duplicates(report: Report) -> Iterator[Finding]:
+    by_files: dict[tuple[Driver, ...], list[Finding]] = {}
+    for finding in _repeats(report):
+        platform = next(
+            each for each in report.platforms if finding.subject in {one.id for one in each.devices}
+        )
+        is_twice = sum(each.name == platform.name for each in report.platforms) > 1
+        if is_twice and len(files := _registrations(report, platform)) > 1:
+            by_files.setdefault(tuple(sorted(files, key=lambda each: each.source)), []).append(finding)
+        else:
+            yield finding
+    for (kept, *others), (first, *rest) in by_files.items():
+        sources = " and ".join(each.source for each in (kept, *others))
+        steps = (remedies.unregister(each, report.host.drivers) for each in others)
+        message = f"{first.message} One driver is registered by {sources}."
+        yield kinds.DUPLICATE_DEVICE.finding(first.subject, message, *steps).explaining(*rest)
+
+
+@rule(needs_every_device=True)
+def obsolete_drivers(report: Report) -> Iterator[Finding]:
+    obsolete = {
+        platform.index: files[0]
+        for platform in report.platforms
+        if (files := _registrations(report, platform)) and files[0].stem in OBSOLETE_DRIVERS
+    }
+    for platform in (each for each in report.platforms if each.index in obsolete and each.devices):
+        # Removing it must cost no card.
+        others = (each for each in report.platforms if each.index not in obsolete)
+        if good := next((each for each in others if _covers(report, each, platform)), None):
+            driver, ids = obsolete[platform.index], {device.id for device in platform.devices}
+            message = f"{OBSOLETE_DRIVERS[driver.stem]} is obsolete, and {good.name} offers the same cards."
+            remedy = remedies.unregister(driver, report.host.drivers)
+            yield kinds.OBSOLETE_DRIVER.finding(driver.name, message, remedy).explaining(
+                *_repeats_of(report, ids)
+            )
+            for error in (each for each in report.errors if each.subject in ids and not each.consequences):
+                yield kinds.OBSOLETE_DRIVER.finding(
+                    error.subject, message, remedy, severity="error"
+                ).explaining(error, kinds.OBSOLETE_DRIVER.finding(driver.name, message))
+
+
+def _repeats_of(report: Report, ids: set[str]) -> Iterator[Finding]:
+    groups = (entries for entries in group_by_hardware(report.devices) if len(entries) == 2)
+    subjects = {entries[-1].id for entries in groups if ids & {each.id for each in entries}}
+    return (each for each in _repeats(report) if each.subject in subjects)
+
+
+def _covers(report: Report, good: Platform, old: Platform) -> bool:
+    """Return whether a platform has at least as many working cards of each vendor as another."""
+    working = Counter(
+        each.vendor_family
+        for each in good.devices
+        if report.works(each) and not each.is_cpu and not each.is_software
+    )
+    return Counter(each.vendor_family for each in old.devices) <= working
