@@ -1,6 +1,6 @@
 """List, validate, benchmark and diagnose OpenCL devices, even when a driver is broken."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Device",

@@ -98,8 +98,9 @@ def worded(finding: Finding, host: Host) -> Finding:
     if finding.command or not finding.remedy:
         return finding
     wordings = WORDINGS.get(host.family, {})
-    commands = [
-        wordings[step.action](host, *step.arguments) if step.action in wordings else ""
-        for step in finding.remedy
-    ]
+    try:
+        commands = [wordings[step.action](host, *step.arguments) for step in finding.remedy]
+    # A saved report may hold any action, with any arguments.
+    except (KeyError, TypeError):
+        return finding
     return replace(finding, command=" && ".join(commands)) if all(commands) else finding

@@ -2,6 +2,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 import clinfo_py
 
@@ -62,3 +63,16 @@ def test_calls_from_several_threads_leave_nothing_open(here):
         reports = list(pool.map(lambda _: clinfo_py.inspect(summary=True), range(4)))
     assert [report.exit_status for report in reports] == [0] * 4
     assert here.processes() == []
+
+
+def test_a_check_without_a_device_has_not_passed_and_says_why(here):
+    verdict = clinfo_py.check()
+    assert (verdict.passed, [each.code for each in verdict.failures]) == (False, ["no-device"])
+
+
+def test_reports_are_equal_only_if_all_that_they_hold_is(saved_check):
+    report = clinfo_py.load(saved_check)
+    assert report == clinfo_py.load(saved_check)
+    for change in ({"status": "failed"}, {"measurements": {}}):
+        changed = report.with_devices(lambda device, change=change: replace(device, **change))
+        assert (changed == report, changed.devices == report.devices) == (False, True)

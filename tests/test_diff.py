@@ -4,6 +4,7 @@ import pytest
 
 from . import icd
 from .machine import DRIVER_VERSION, EXTENSIONS, cards
+from .nodes import Node
 
 
 def changes(result):
@@ -64,3 +65,36 @@ def test_the_live_side_is_measured_as_the_file_was(machine):
     machine.run("bench", "--test", "h2d", "--size", "256K", "--time", "0.02", "-o", "old.json")
     machine.add_driver("one", "throttle 10000000")
     assert changes(machine.json("diff", "old.json")) == [("measurement", "h2d")]
+
+
+@pytest.mark.parametrize(
+    ("change", "line"),
+    [
+        (lambda node: node.cards[2].update(uuid="f" * 32), "replaced: Device 0:2"),
+        (lambda node: node.cards[2]["health"].update(ecc_corrected=3), "ecc_corrected: 0 -> 3"),
+        (lambda node: node.cards[2]["health"].update(ecc_uncorrected=1), "(ecc-errors)"),
+        (
+            lambda node: node.scale(2, 1e-4, ["copy"], size=16 << 20, flags=["cached"]),
+            "copy: 3000 GB/s -> 0.3000",
+        ),
+        (
+            lambda node: node.report["findings"].append(
+                {"code": "driver-crashed", "severity": "error", "subject": "nv.icd", "message": "at exit"}
+            ),
+            "(driver-crashed)",
+        ),
+    ],
+)
+def test_two_files_differ_by_what_went_wrong_since(machine, saved_check, change, line):
+    before, node = Node(saved_check).save(machine, "before.json"), Node(saved_check)
+    change(node)
+    after = node.save(machine, "after.json")
+    result = machine.run("diff", before, after)
+    assert (result.status, line in result.stdout + result.stderr) == (1, True), result
+    assert machine.run("diff", after, after).status == 0
+
+
+def test_redaction_is_no_replaced_card(machine, saved_check):
+    before = Node(saved_check).save(machine)
+    machine.run("dump", "--from", before, "--redact", "-o", "redacted.json")
+    assert machine.run("diff", before, "redacted.json").status == 0

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from ClusterShell.NodeSet import NodeSet
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +9,7 @@ from clinfo_py.hostnames import fold
 
 from . import fleets
 from .fleets import host
+from .nodes import Node
 
 
 def write_fleet(machine, saved_check, nodes):
@@ -68,3 +70,67 @@ def test_a_broken_file_or_failed_device_is_a_finding_about_its_node(machine, sav
 @given(st.sets(st.from_regex(r"(gpu|r1n)0?[0-9]{1,2}(-ib|\.site2)?|login", fullmatch=True), min_size=1))
 def test_clustershell_unfolds_the_names_that_were_folded(names):
     assert set(NodeSet(fold(names))) == names
+
+
+def _never_tested(node):
+    node.cards[0].update(trials={}, measurements={})
+
+
+def _warned(node):
+    node.report["findings"].append(
+        {"code": "loader-missing", "severity": "warning", "subject": "loader", "message": "."}
+    )
+
+
+def _with_health(**readings):
+    return lambda node: node.cards[1]["health"].update(readings)
+
+
+@pytest.mark.parametrize(
+    ("change", "codes"),
+    [
+        (lambda node: node.report.update(created="2020-06-01T00:00:00Z"), {"stale-report"}),
+        (lambda node: node.report.update(created="2999-06-01T00:00:00Z"), set()),
+        (_never_tested, {"not-tested"}),
+        (_warned, {"loader-missing"}),
+        (_with_health(temperature=50), set()),
+        (_with_health(temperature=88, throttling=["thermal"]), {"health-outlier", "throttled"}),
+        (_with_health(power_limit=350), {"health-outlier"}),
+        (_with_health(ecc_corrected=2), set()),
+        (_with_health(ecc_corrected=500), {"health-outlier"}),
+        (_with_health(memory_used=30 << 30), {"health-outlier"}),
+        (_with_health(memory_used=30 << 30, utilization=99, temperature=70), set()),
+        (lambda node: node.scale(0, 0.8, ["read"], size=64 << 20, flags=["cached"]), {"outlier"}),
+    ],
+)
+def test_the_one_node_that_stands_out_is_named(machine, saved_check, change, codes):
+    nodes = [Node(saved_check, number) for number in range(1, 6)]
+    change(nodes[2])
+    for node in nodes:
+        node.save(machine)
+    result = machine.json("fleet", "reports")
+    found = {(each["subject"], each["code"]) for each in result.report["findings"]}
+    assert (result.status, found) == (int(bool(codes)), {("gpu003", code) for code in codes})
+
+
+def test_what_all_nodes_share_names_none_and_an_inventory_says_that_it_is_one(machine, saved_check):
+    for number in range(1, 4):
+        _warned(node := Node(saved_check, number, count=1))
+        _never_tested(node)
+        node.save(machine)
+    result = machine.run("fleet", "reports")
+    assert (result.status, "No report holds a test" in result.stdout) == (0, True)
+
+
+def test_an_expected_node_without_a_report_is_named(machine, saved_check):
+    (machine.folder / "reports").mkdir()
+    assert (
+        "gpu[001-004]: It has no report" in machine.run("fleet", "reports", "--expect", "gpu[001-004]").stdout
+    )
+    for number in (1, 2, 4):
+        node = Node(saved_check, number)
+        node.report["host"]["name"] += ".cluster.example"
+        node.save(machine)
+    result = machine.json("fleet", "reports", "--expect", "gpu[001-004]")
+    assert (result.status, [each["subject"] for each in result.report["findings"]]) == (1, ["gpu003"])
+    assert machine.run("fleet", "reports", "--expect", "gpu[001-002],gpu004").status == 0

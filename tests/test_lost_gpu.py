@@ -109,3 +109,71 @@ def test_a_card_passed_through_to_a_guest_is_nothing(machine):
     machine.add_gpu("nvidia", 1, kernel_driver="vfio-pci")
     machine.add_driver("other")
     assert verdict(machine) == (set(), set())
+
+
+@pytest.mark.parametrize(
+    ("settings", "code"),
+    [({"kernel_driver": None}, "kernel-driver-missing"), ({"has_node": False}, "device-node-missing")],
+)
+def test_a_card_that_the_kernel_does_not_serve_fails_if_it_would_count_as_lost(machine, settings, code):
+    machine.add_driver("cpu", properties={TYPE: icd.ulong(2)})
+    machine.add_gpu("amd", 1, **settings)
+    assert verdict(machine) == (set(), {code})
+    machine.add_driver("amdocl64", devices=0)
+    assert verdict(machine) == ({code}, set())
+    assert verdict(machine, "--type", "cpu")[0] == set()
+    machine.env["ROCR_VISIBLE_DEVICES"] = "none"
+    assert verdict(machine)[0] == set()
+
+
+def test_a_job_fails_on_a_node_whose_kernel_driver_is_gone(machine):
+    machine.env["SLURM_JOB_ID"] = "7"
+    machine.add_driver("cpu", properties={TYPE: icd.ulong(2)})
+    machine.add_gpu("nvidia", 1, kernel_driver=None)
+    assert verdict(machine)[0] == {"kernel-driver-missing"}
+
+
+def test_nobody_is_told_to_load_a_module_that_is_loaded(machine):
+    machine.add_gpu("nvidia", 1)
+    machine.add_gpu("nvidia", 2, kernel_driver=None)
+    machine.add_driver("nv", **cards("nvidia", 1))
+    assert verdict(machine)[0] == {"kernel-driver-missing"}
+    assert "modprobe" not in machine.run("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("selector", "errors"),
+    [("0:0", set()), (address(1), set()), ("0:*", {"gpu-lost"}), ("name:card", {"gpu-lost"})],
+)
+def test_a_lost_card_fails_only_a_selection_that_could_mean_it(machine, selector, errors):
+    add_cards(machine, "nvidia", (1, 2))
+    machine.add_driver("nv", **cards("nvidia", 1))
+    assert verdict(machine, "--device", selector, "--strict")[0] == errors
+
+
+def test_the_devices_that_a_saved_report_left_out_are_not_lost(machine):
+    add_cards(machine, "nvidia", (1, 2))
+    machine.add_driver("nv", **cards("nvidia", 1, 2))
+    machine.run("list", "--device", "0:*", "--type", "default", "-o", "one.json")
+    replay = machine.json("list", "--from", "one.json")
+    assert (len(replay.devices), replay.report["findings"]) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("vendor", "bus", "model", "library", "is_integrated"),
+    [
+        ("intel", 0, 0x9B41, "igdrcl", True),
+        ("intel", 0, 0x56A0, "igdrcl", False),
+        ("amd", 9, 0x164E, "amdocl64", True),
+        ("amd", 9, 0x744C, "amdocl64", False),
+    ],
+)
+def test_an_integrated_gpu_that_its_driver_leaves_out_fails_no_check(
+    machine, vendor, bus, model, library, is_integrated
+):
+    machine.add_gpu("nvidia", 1)
+    machine.add_driver("nv", **cards("nvidia", 1))
+    machine.add_gpu(vendor, bus)
+    machine.write(f"/sys/bus/pci/devices/{address(bus)}/device", hex(model))
+    machine.add_driver(library, "error -1001 at load")
+    assert verdict(machine, "--strict")[0] == (set() if is_integrated else {"gpu-lost"})

@@ -2,6 +2,7 @@ import pytest
 
 from . import icd
 from .machine import CLOCK, COMPUTE_UNITS, MEMORY, TYPE, cards
+from .nodes import Node
 
 CHOSEN = "import pyopencl; print(pyopencl.create_some_context(interactive=False).devices[0].name)"
 
@@ -59,3 +60,36 @@ def test_env_makes_pyopencl_choose_the_same_device_under_its_own_numbers(machine
     machine.env["OCL_ICD_FILENAMES"] = str(machine.make_driver("first", devices=3))
     result = machine.shell(f'export "$(clinfo-py pick --env)" && echo $PYOPENCL_CTX && python -c "{CHOSEN}"')
     assert result.stdout == "1:1\nbest device 1\n"
+
+
+@pytest.mark.parametrize(
+    "sickness",
+    [
+        {"throttling": ["hardware"]},
+        {"throttling": ["thermal"]},
+        {"temperature": 95, "temperature_limit": 89},
+        {"memory_used": 79 << 30},
+        {"memory_used": 8 << 30},
+        {"processes": 1},
+        {"processes": 1, "utilization": 99, "memory_used": 1 << 30},
+    ],
+    ids=str,
+)
+def test_a_healthy_free_card_is_preferred_to_its_twin(machine, saved_check, sickness):
+    node = Node(saved_check, count=2)
+    node.cards[0]["health"] |= sickness
+    assert machine.run("pick", "--from", node.save(machine)).stdout == "0:1\n"
+
+
+@pytest.mark.parametrize(
+    ("units", "choice", "why"),
+    [(20, "0:1", "would be better, but other work"), (40, "0:0", "although other work")],
+)
+def test_a_shared_card_ranks_before_a_device_ten_times_slower_and_stderr_says_why(
+    machine, saved_check, units, choice, why
+):
+    node = Node(saved_check, count=2)
+    node.cards[0]["health"] |= {"processes": 1, "utilization": 99, "memory_used": 1 << 30}
+    node.cards[0]["properties"]["CL_DEVICE_MAX_COMPUTE_UNITS"] = units
+    result = machine.run("pick", "--from", node.save(machine))
+    assert (result.status, result.stdout, why in result.stderr) == (0, f"{choice}\n", True)

@@ -48,7 +48,8 @@ def test_a_report_survives_save_and_load(report, encoding):
     assert msgspec.to_builtins(loaded) == msgspec.to_builtins(report)
 
 
-def test_a_version_1_report_opens_whole(machine):
+@pytest.mark.parametrize("file", sorted(FIXTURE.parent.glob("version-1*.json")), ids=lambda file: file.stem)
+def test_a_version_1_report_opens_whole(machine, file):
     def is_within(old, new):
         if isinstance(old, dict):
             return all(key in new and is_within(value, new[key]) for key, value in old.items())
@@ -56,7 +57,7 @@ def test_a_version_1_report_opens_whole(machine):
             return len(old) == len(new) and all(map(is_within, old, new))
         return old == new
 
-    assert is_within(json.loads(FIXTURE.read_text()), machine.json("dump", "--from", FIXTURE).report)
+    assert is_within(json.loads(file.read_text()), machine.json("dump", "--from", file).report)
 
 
 def test_the_fields_that_are_fixed_are_enough(machine):

@@ -3,7 +3,7 @@
 # Needs root, clinfo-py on the PATH, and Debian's slurmctld, slurmd, slurm-client and munge.
 set -euo pipefail
 
-recipe=$(sed -n '/^srun /,/^clinfo-py fleet/p' "$(dirname "$0")/../docs/fleets.md")
+recipe=$(sed -n '/^## With Slurm/,/^clinfo-py fleet/p' "$(dirname "$0")/../docs/fleets.md" | sed '1,/^```bash/d')
 work=$(mktemp -d)
 daemons=()
 stop() {
@@ -52,6 +52,6 @@ for _ in $(seq 60); do
     sleep 0.5
 done
 
-NODES=1 timeout 120 bash -exc "$recipe" || { tail ./*.log; exit 1; }
-grep -q '"confinement": "job"' "reports/$(hostname).json"
+NODES=$node timeout 120 bash -exc "$recipe" || { tail ./*.log; exit 1; }
+grep -q '"confinement": "job"' reports.*/"$(hostname).json"
 echo "The Slurm recipe works."

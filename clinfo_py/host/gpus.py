@@ -85,9 +85,8 @@ def _nvidia_nodes(address: str) -> tuple[DeviceNode, ...]:
 def device_node(path: str) -> DeviceNode:
     # Opening a node can wake a sleeping GPU or hang on a dead one. os.access hides the errno, and only
     # that tells a cgroup's refusal from a file's mode.
-    assert sys.platform != "win32"
     node = files.at(path)
-    if not files.exists(node):
+    if sys.platform == "win32" or not files.exists(node):
         return DeviceNode(path, "absent")
     if ctypes.CDLL(None, use_errno=True).access(bytes(node), os.R_OK | os.W_OK) == 0:
         return DeviceNode(path, "open")

@@ -1,0 +1,163 @@
+"""What `check` makes of like cards, baselines, software devices and saved verdicts."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from . import icd, runtimes
+from .machine import COMMAND, COMPUTE_UNITS, NAME, address, cards
+from .nodes import Node
+
+RELEASED_CHECK = Path(__file__).parent / "reports/version-1-check.json"
+
+
+def errors(machine, node, *arguments):
+    result = machine.json("check", "--from", node.save(machine, "node.json"), *arguments)
+    return {
+        (each["code"], each["subject"]) for each in result.report["findings"] if each["severity"] == "error"
+    }
+
+
+@pytest.mark.parametrize(
+    ("factor", "tests", "changes", "is_slow"),
+    [
+        (0.6, ["copy"], {}, True),
+        (0.6, ["h2d"], {}, True),
+        (0.75, ["copy", "h2d"], {}, False),
+        (0.6, ["copy"], {"flags": ["busy"]}, False),
+        (0.25, ["h2d"], {"limit": 16e9}, False),
+        (1e-4, ["fill"], {"size": 16 << 20, "flags": ["cached"]}, True),
+    ],
+    ids=["memory", "link", "a little", "beside a job", "in a narrower slot", "so slow that its test shrank"],
+)
+def test_a_card_far_behind_its_siblings_fails(machine, saved_check, factor, tests, changes, is_slow):
+    node = Node(saved_check).scale(2, factor, tests, **changes)
+    assert errors(machine, node) == ({("slower-than-siblings", "0:2")} if is_slow else set())
+
+
+def test_a_smaller_slice_is_no_sibling(machine, saved_check):
+    node = Node(saved_check).scale(2, 0.6)
+    node.cards[2]["properties"]["CL_DEVICE_MAX_COMPUTE_UNITS"] = 2
+    assert errors(machine, node) == set()
+
+
+def test_a_slow_card_is_measured_again_before_it_fails(machine):
+    machine.add_driver("nv", "throttle 20000000 on 0", "throttle 60000000 on 1", **cards("nvidia", 1, 2))
+    result = machine.json("check")
+    assert (result.codes("error"), result.finding("slower-than-siblings")["subject"]) == (
+        {"slower-than-siblings"},
+        "0:0",
+    )
+
+
+def test_one_good_card_is_a_baseline_for_its_model(machine, saved_check):
+    golden = Node(saved_check, 9, count=1)
+    golden.cards[0]["pci_address"] = address(250)
+    arguments = ("--baseline", golden.save(machine, "golden.json"))
+    passed = machine.run("check", "--from", Node(saved_check).save(machine), *arguments)
+    assert (passed.status, passed.stdout.count("with 1 device of its model in the baseline of gpu009")) == (
+        0,
+        4,
+    )
+    assert errors(machine, Node(saved_check).scale(3, 0.8, ["read"]), *arguments) == {
+        ("baseline-regression", "0:3")
+    }
+    mixed = Node(saved_check)
+    mixed.cards[1]["name"] = "another model"
+    assert errors(machine, mixed, *arguments) == {("baseline-measurement-missing", "0:1")}
+
+
+def test_a_card_is_held_to_its_own_figures_before_its_models(machine, saved_check):
+    baseline = Node(saved_check).scale(1, 0.8).save(machine, "own.json")
+    assert errors(machine, Node(saved_check).scale(1, 0.8), "--baseline", baseline) == set()
+    assert errors(machine, Node(saved_check, count=3), "--baseline", baseline) == {
+        ("baseline-device-missing", address(4))
+    }
+
+
+@pytest.mark.parametrize("runtime", ["oclgrind", "rusticl"])
+def test_software_is_no_gpu_unless_it_is_named(machine, runtime):
+    machine.add_runtime(runtime)
+    machine.env["RUSTICL_DEVICE_TYPE"] = "gpu"
+    result = machine.run("check", "--type", "gpu")
+    assert (result.status, "(software)" in result.stdout) == (3, True)
+    assert machine.run("check", "--type", "gpu", "--device", "0:0", "-o", "named.json").status == 0
+    assert machine.json("check", "--from", "named.json", "--require", "type=gpu").codes("error") == {
+        "requirement-failed"
+    }
+
+
+def test_pick_ranks_software_last(machine):
+    properties = {(0, NAME): icd.text("llvmpipe (LLVM 15)"), (0, COMPUTE_UNITS): icd.uint(999)}
+    machine.add_driver("pair", devices=2, properties=properties)
+    assert machine.run("pick").stdout == "0:1\n"
+    named = machine.run("pick", "-d", "0:0")
+    assert (named.stdout, "software" in named.stderr) == ("0:0\n", True)
+
+
+def test_strict_does_not_stick_to_a_saved_report(machine):
+    machine.add_driver("good")
+    machine.register("gone", "libgone.so\n")
+    saved = machine.json("check", "--strict")
+    assert (saved.status, saved.finding("library-missing")["raised_from"]) == (1, "warning")
+    replays = ([], ["--require", "fp64"], ["--require", "fp64", "--strict"])
+    statuses = [
+        machine.run("check", "--from", "-", *each, stdin=saved.stdout.encode()).status for each in replays
+    ]
+    assert statuses == [1, 0, 1]
+
+
+def test_a_released_check_is_judged_anew_and_says_what_it_never_tried(machine):
+    stands = machine.json("check", "--from", RELEASED_CHECK)
+    assert stands.codes("error") == {"gpu-lost", "throttled", "requirement-failed"}
+    result = machine.run("check", "--from", RELEASED_CHECK, "--require", "fp64", "--device", "0:0")
+    assert (result.status, "not tried: float, double" in result.stdout) == (0, True), result
+
+
+def test_rules_run_on_a_saved_report(machine, saved_check):
+    node = Node(saved_check)
+    node.cards[1]["health"]["throttling"] = ["power-brake"]
+    path = node.save(machine)
+    for command in ("list", "dump", "pick"):
+        assert "hardware-slowdown" in machine.json(command, "--from", path).codes("warning")
+    assert errors(machine, node) == {("hardware-slowdown", "0:1")}
+    assert errors(machine, node, "--device", "0:0", "--strict") == set()
+
+
+def test_a_crash_at_exit_shows_although_sigchld_is_ignored(machine):
+    machine.add_driver("good")
+    ignoring = ("env", "--ignore-signal=CHLD", COMMAND, "list", "--json")
+    assert machine.execute(*ignoring).status == 0
+    machine.add_driver("bad", "crash at exit")
+    assert "SIGSEGV" in machine.execute(*ignoring).finding("driver-crashed")["message"]
+
+
+def test_under_oclgrind_its_device_is_the_one_checked(machine):
+    machine.add_runtime("pocl")
+    result = machine.execute(runtimes.tool("oclgrind"), COMMAND, "doctor", "--json")
+    assert ([each["name"] for each in result.devices], result.status) == (["Oclgrind Simulator"], 0)
+    assert (result.codes("warning"), result.codes("info")) == (set(), {"library-preloaded"})
+
+
+def test_a_refused_allocation_is_a_warning_only_on_an_idle_card(machine):
+    machine.add_driver("nv", "allocation-limit 300000", **cards("nvidia", 1))
+    for processes, warnings in ((0, {"allocation-refused"}), (1, set())):
+        machine.add_nvml({"pci": address(1), "processes": processes})
+        result = machine.json("check")
+        assert (result.status, result.codes("warning")) == (0, warnings)
+
+
+def test_the_last_line_of_a_failure_holds_its_reason(machine, saved_check):
+    result = machine.run("check", "--from", saved_check, "--min-devices", "8")
+    assert result.stdout.splitlines()[-1].startswith(
+        "Failed: host: Working physical devices: expected at least 8"
+    )
+
+
+def test_the_debug_log_has_each_call_and_leaves_the_output_alone(machine):
+    machine.add_driver("one", "chatter 16 at context")
+    machine.env["CLINFO_PY_DEBUG"] = "1"
+    result = machine.json("list")
+    assert all(text in result.stderr for text in ("Validate", "clCreateContext", "driver chatter"))
+    assert json.loads(result.stdout)["findings"] == []
