@@ -91,7 +91,7 @@ class Report(Struct, frozen=True, kw_only=True):
 
     @property
     def devices(self) -> tuple[Device, ...]:
-        return tuple(device for platform in self.platforms for device in platform.devices)
+        return sum([platform.devices for platform in self.platforms], ())
 
     @property
     def errors(self) -> tuple[Finding, ...]:

@@ -109,7 +109,7 @@ RUN_REFUSED = _add(Row("run-refused", "error", "The run was refused with exit st
 COMPILER_MISSING = _add(Row("compiler-missing", "error", "A full-profile CPU or GPU has no compiler", "Install the driver's compiler package."))
 MEMORY_ERRORS = _add(Row("memory-errors", "error", "The memory test found wrong words"))
 GL_SHARING_FAILED = _add(Row("gl-sharing-failed", "error", "There is no OpenGL context"))
-DEVICE_FAILED = _add(Row("device-failed", "error", "A saved report records a failure and no finding for it"))
+DEVICE_FAILED = _add(Row("device-failed", "error", "A device or a trial failed, and no other finding says why"))
 NOT_TESTED = _add(Row("not-tested", "error", "A test that the check needs was not run, or a saved report lacks it", "Run `clinfo-py check` on the machine itself.", is_verdict=True))
 TOO_FEW_DEVICES = _add(Row("too-few-devices", "error", "Fewer than `--min-devices` work", RUN_DOCTOR, is_verdict=True))
 REQUIREMENT_FAILED = _add(Row("requirement-failed", "error", "A `--require` does not hold", is_verdict=True))

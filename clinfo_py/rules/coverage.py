@@ -6,9 +6,22 @@ from ..catalogue.needs import first_absence
 from ..catalogue.trials import MEMORY, TRIALS, TrialRow, When
 from ..report import Device, Finding, Report, kinds
 from ..units import format_size
+from .rule import rule
 
 # A memory test is rounded down, and the memory that is free moves a little.
 NEARLY_ALL = 0.99
+
+
+@rule()
+def failed_trials(report: Report) -> Iterator[Finding]:
+    for device in report.devices:
+        for name, trial in device.trials.items():
+            if trial.outcome != "failed":
+                continue
+            kind = TRIALS[name].failure if name in TRIALS else kinds.DEVICE_FAILED
+            # A fault has a finding of its own. So has the cause of a trial without a kind, if there is any.
+            if report.works(device) or not (trial.is_fault or kind is kinds.DEVICE_FAILED):
+                yield kind.finding(device.id, f"{name}: expected to pass, found {trial.detail}.")
 
 
 def trial_findings(report: Report, device: Device, wanted: Sequence[TrialRow]) -> Iterator[Finding]:
@@ -21,14 +34,6 @@ def trial_findings(report: Report, device: Device, wanted: Sequence[TrialRow]) -
     if not device.has_compiler and not device.may_lack_compiler:
         message = "Compiler: expected one, as on every full-profile CPU or GPU, found none."
         yield kinds.COMPILER_MISSING.finding(device.id, message)
-    for name, trial in device.trials.items():
-        kind = TRIALS[name].failure if name in TRIALS else kinds.DEVICE_FAILED
-        # A trial with a kind of its own is reported beside other errors, unless a fault of it already is.
-        is_told = errors and (
-            kind is kinds.DEVICE_FAILED or trial.is_fault or any(each.kind is kind for each in errors)
-        )
-        if trial.outcome == "failed" and not is_told:
-            yield kind.finding(device.id, f"{name}: expected to pass, found {trial.detail}.")
     untested = ["context"] if device.status == "unchecked" else []
     untested += [row.name for row in wanted if not _is_covered(device, row)]
     if untested and not errors and device.status != "failed":

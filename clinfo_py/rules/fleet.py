@@ -243,10 +243,7 @@ def _own_faults(key: str, report: Report) -> list[Finding]:
     faults = [_about_node(key, error) for error in report.errors]
     explained = {error.subject for error in report.errors}
     for device in report.devices:
-        has_failed = device.status == "failed" or any(
-            each.outcome == "failed" for each in device.trials.values()
-        )
-        if has_failed and device.id not in explained:
+        if device.status == "failed" and device.id not in explained:
             faults.append(kinds.DEVICE_FAILED.finding(key, f"{device.id} {device.name} failed."))
     if not report.devices:
         faults.append(kinds.NO_DEVICE.finding(key, "It has no OpenCL device.", severity="error"))

@@ -3,7 +3,7 @@
 Rates measured beside other work are left out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from statistics import median_high
 
 from ..catalogue.benchmarks import BENCHMARKS
@@ -60,9 +60,28 @@ def slow_tests(device: Device, report: Report) -> dict[str, float]:
     return slow
 
 
+def _behind_any(devices: Sequence[Device]) -> Iterator[Device]:
+    """Yield the devices that are far behind some other in a test. `fleet` needs this short cut."""
+    fastest: dict[str, float] = {}
+    for device in devices:
+        for test, each in device.measurements.items():
+            if (each.value or 0) > fastest.get(test, 0):
+                fastest[test] = each.value or 0
+    for device in devices:
+        for test, each in device.measurements.items():
+            if each.value and each.value < SHARE_OF_SIBLINGS * fastest[test]:
+                yield device
+                break
+
+
 @rule()
 def slow_memory(report: Report) -> Iterator[Finding]:
     for device in report.devices:
+        if not any(
+            each.limit and (each.value or 0) < each.limit * SHARE_OF_LIMIT
+            for each in device.measurements.values()
+        ):
+            continue
         best = max(memory_rates(device).values(), key=lambda each: each.value or 0, default=None)
         if best and best.value and best.limit and best.value < best.limit * SHARE_OF_LIMIT:
             expected, found = (
@@ -74,7 +93,7 @@ def slow_memory(report: Report) -> Iterator[Finding]:
 
 @rule()
 def slower_than_siblings(report: Report) -> Iterator[Finding]:
-    for device in report.devices:
+    for device in _behind_any(report.devices):
         if slow := slow_tests(device, report):
             test = min(slow, key=lambda test: (device.measurements[test].value or 0) / slow[test])
             own = device.measurements[test]
