@@ -6,7 +6,7 @@ from ..catalogue.trials import TRIALS
 from ..properties.derived import SUMMARY
 from ..remedies import worded
 from ..report import Finding, Report, kinds
-from . import allotment, devices, drivers, duplicates, failures, gpus, health, loaders, mesa, rates  # noqa: F401
+from . import allotment, coverage, devices, drivers, duplicates, failures, gpus, health, loaders, mesa, rates  # noqa: F401
 from .folding import folded
 from .rule import RULES
 from .selection import as_seen_by_selection
