@@ -29,7 +29,7 @@ def describe_loader(path: str) -> Loader:
     """Return which variables the loader at `path` honours, and which folder it reads."""
     # Builds of one loader differ in this, and its strings are the only record of it.
     strings = Path(path).read_bytes() if files.exists(path) else b""
-    folder = re.search(rb"\0(/[ -~]*OpenCL/vendors)/?\0", strings)
+    folder = re.search(rb"(/[!-~]*OpenCL/vendors)/?\0", strings)
     return Loader(
         path=files.text_of(path),
         variables=tuple(name for name in LOADER_VARIABLES if name.encode() in strings),
