@@ -94,11 +94,15 @@ class AskProperties(StreamingTask[None, Answer], frozen=True):
 
 
 class ReadHealth(Task[Health], frozen=True):
-    """Read a card's sensors. A repeat leaves out what a run is not expected to change."""
+    """Read a card's sensors. A repeat leaves out what a run is not expected to change.
+
+    The slow readings are left out too, unless they alone are asked for.
+    """
 
     address: str
     vendor_family: str | None
     is_repeat: bool = False
+    only_slow: bool = False
 
 
 class DeviceTask(Task[Result], frozen=True):

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections import Counter
+from collections.abc import Sequence
 
 from msgspec.structs import asdict, replace
 
@@ -16,36 +17,68 @@ from .faults import Fault
 from .pool import PoolClient, WorkerPool
 
 
+class BackgroundReading:
+    """One reading of a card's health, made in a thread while other work goes on."""
+
+    def __init__(self, pool: WorkerPool, task: ReadHealth) -> None:
+        self._outcome: Health | Fault | None = None
+        self._reader = threading.Thread(target=self._read, args=(pool, task), daemon=True)
+        with contextlib.suppress(RuntimeError):
+            self._reader.start()
+
+    def _read(self, pool: WorkerPool, task: ReadHealth) -> None:
+        try:
+            self._outcome = PoolClient(pool, task.address).call(task)
+        except Fault as fault:
+            self._outcome = fault
+
+    def outcome(self) -> Health | Fault | None:
+        """Wait for the reading, and return it or its fault. It is None if no thread could be started."""
+        if self._reader.is_alive():
+            self._reader.join()
+        return self._outcome
+
+
 class EarlyHealth:
     """Reads the first NVIDIA card's health while the drivers load: starting NVML takes a third as long."""
 
     def __init__(self, host: Host) -> None:
         usable = (gpu for gpu in host.gpus if gpu.kernel_driver == "nvidia" and can_open(host, gpu))
         self._address = next((gpu.address for gpu in usable), None)
-        self._reader: threading.Thread | None = None
-        self._outcome: Health | Fault | None = None
+        self._reading: BackgroundReading | None = None
 
     def start(self, pool: WorkerPool) -> None:
-        def read(address: str) -> None:
-            try:
-                self._outcome = PoolClient(pool, address).call(ReadHealth(address, "nvidia"))
-            except Fault as fault:
-                self._outcome = fault
-
         if self._address:
-            reader = threading.Thread(target=read, args=(self._address,), daemon=True)
-            with contextlib.suppress(RuntimeError):
-                reader.start()
-                self._reader = reader
+            self._reading = BackgroundReading(pool, ReadHealth(self._address, "nvidia"))
 
-    def wait(self) -> None:
-        if self._reader:
-            self._reader.join()
+    def wait(self) -> Health | Fault | None:
+        return self._reading.outcome() if self._reading else None
 
     def outcome_for(self, address: str | None) -> Health | Fault | None:
         """Return the reading or its fault, if it is of the card at `address`."""
-        self.wait()
-        return self._outcome if address == self._address else None
+        outcome = self.wait()
+        return outcome if address == self._address else None
+
+
+class SlowHealth:
+    """Makes NVML's slow readings while the contexts are made and the first tests run."""
+
+    def __init__(self, probes: Sequence[DeviceProbe]) -> None:
+        self._readings = [
+            (probe, BackgroundReading(probe.client.pool, ReadHealth(address, "nvidia", only_slow=True)))
+            for probe in probes
+            if (address := probe.device.card_address) and probe.device.vendor_family == "nvidia"
+            if probe.device.health != Health() and not probe.device.health.nvml_error
+        ]
+
+    def record(self) -> None:
+        """Wait for the readings, and add them to each device's health."""
+        while self._readings:
+            probe, reading = self._readings.pop()
+            if isinstance(outcome := reading.outcome(), Health):
+                values = {name: value for name, value in asdict(outcome).items() if value is not None}
+                outcome = replace(probe.device.health, **values)
+            probe.record_health(outcome)
 
 
 def read_again(probe: DeviceProbe) -> None:

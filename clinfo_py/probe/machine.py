@@ -29,7 +29,7 @@ from ..systems import system
 from .addresses import locate_amd_devices
 from .device import DeviceProbe
 from .faults import Fault
-from .health import EarlyHealth
+from .health import EarlyHealth, SlowHealth
 from .loading import DriverLoading
 from .platform import PlatformProbe
 from .pool import PoolClient, WorkerPool
@@ -60,6 +60,7 @@ class MachineProbe:
         self._loading = DriverLoading(self.supervisor, {})
         self._platforms: list[PlatformProbe] = []
         self._early_health = EarlyHealth(self._host)
+        self._slow_health = SlowHealth([])
         self._findings: list[Finding] = []
 
     def __enter__(self) -> Self:
@@ -96,6 +97,7 @@ class MachineProbe:
                 ),
                 probes,
             )
+            self._slow_health = SlowHealth(probes)
         return probes
 
     def _is_broken(self) -> bool:
@@ -127,6 +129,7 @@ class MachineProbe:
                 probe.release()
 
         self.supervisor.side_by_side(examine, probes)
+        self._slow_health.record()
 
     def platforms_under(self, loader: str) -> tuple[Loader, list[Platform]] | None:
         """Return what a program sees under another loader: "bundled" for pyopencl's, or a path."""
@@ -155,6 +158,7 @@ class MachineProbe:
     def finish(self) -> Report:
         """End the workers, and return the report with any fault at their exit."""
         self._early_health.wait()
+        self._slow_health.record()
         self._investigate()
         self._loading.leave()
         return self.report()

@@ -203,7 +203,7 @@ class Health(Struct, frozen=True, omit_defaults=True):
     )] = None
     inforom_corrupt: Annotated[bool | None, Reading(
         "Whether the card's store of settings and error records is damaged", "yes/no",
-        nvml=nvml_readers.is_inforom_corrupt, is_read_once=True,
+        nvml=nvml_readers.is_inforom_corrupt, is_slow=True,
         alarm=Alarm(kinds.INFOROM_CORRUPT, "The card's inforom, which records its bad memory, is corrupt"),
     )] = None
     pcie_generation: Annotated[int | None, Reading(

@@ -13,7 +13,11 @@ from .channel import step
 
 
 def read_health(task: ReadHealth) -> Health:
-    rows = {name: row for name, row in READINGS.items() if not (task.is_repeat and row.is_read_once)}
+    rows = {
+        name: row
+        for name, row in READINGS.items()
+        if row.is_slow == task.only_slow and not (task.is_repeat and row.is_read_once)
+    }
     step("reading sysfs")
     card = Sensors(task.address)
     from_sysfs = {name: row.sysfs(card) for name, row in rows.items() if row.sysfs}
