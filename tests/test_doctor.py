@@ -88,7 +88,7 @@ def test_an_unregistered_driver_is_named_and_the_advice_brings_it_back(machine):
         library.with_name(library.name + suffix).rename(folder / f"libnvidia-opencl.so.1{suffix}")
     machine.write(f"{folder}/libnvidia-opencl.so.1")
     result = machine.json("doctor")
-    assert result.codes("warning") == {"driver-unregistered", "gpu-lost"}
+    assert result.codes("warning") == {"driver-unregistered"}
     mended = follow(machine, result.finding("driver-unregistered"))
     assert (mended.device("nvidia card")["status"], mended.report["findings"]) == ("ok", [])
 
@@ -131,6 +131,7 @@ def test_a_node_that_this_user_may_not_open(machine):
 
 def _without_uvm(machine):
     machine.add_gpu("nvidia", 1)
+    machine.add_driver("nvidia-opencl", "error -1001 at load")
     (machine.root / "dev/nvidia-uvm").unlink()
 
 
@@ -150,7 +151,7 @@ def _not_allotted(machine):
         (_without_uvm, "uvm-not-loaded"),
         (_hidden, "gpu-hidden"),
         (_not_allotted, "gpu-not-allotted"),
-        (lambda machine: machine.env.update(GPU_DEVICE_ORDINAL=""), "gpu-hidden"),
+        (lambda machine: machine.env.update(ROCR_VISIBLE_DEVICES=""), "gpu-hidden"),
         (lambda machine: machine.add_gpu("amd", 1, kernel_driver=None), "kernel-driver-missing"),
         (lambda machine: machine.add_gpu("nvidia", 1, has_node=False), "device-node-missing"),
         (lambda machine: machine.add_gpu("intel", 1), "gpu-without-driver"),

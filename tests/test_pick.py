@@ -1,7 +1,9 @@
 import pytest
 
+import clinfo_py
+
 from . import icd
-from .machine import CLOCK, COMPUTE_UNITS, MEMORY, TYPE, cards
+from .machine import CLOCK, COMPUTE_UNITS, MEMORY, NAME, TYPE, cards
 from .nodes import Node
 
 CHOSEN = "import pyopencl; print(pyopencl.create_some_context(interactive=False).devices[0].name)"
@@ -93,3 +95,21 @@ def test_a_shared_card_ranks_before_a_device_ten_times_slower_and_stderr_says_wh
     node.cards[0]["properties"]["CL_DEVICE_MAX_COMPUTE_UNITS"] = units
     result = machine.run("pick", "--from", node.save(machine))
     assert (result.status, result.stdout, why in result.stderr) == (0, f"{choice}\n", True)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "name", "units", "wins"),
+    [
+        ("intel", "Intel(R) Arc(TM) B580 Graphics", 160, True),
+        ("intel", "Intel(R) Arc(TM) A580 Graphics", 160, False),
+        ("amd", "gfx1100", 20, True),
+        ("amd", "gfx1030", 20, False),
+    ],
+)
+def test_the_newer_intel_and_amd_gpus_do_twice_as_much_in_a_unit(machine, vendor, name, units, wins):
+    for bus, (maker, title, count) in enumerate(((vendor, name, units), ("nvidia", "small", 15)), 1):
+        settings = cards(maker, bus)
+        settings["properties"] |= {NAME: icd.text(title), COMPUTE_UNITS: icd.uint(count)}
+        machine.add_driver(maker, **settings)
+    machine.run("list", "-o", "list.json")
+    assert clinfo_py.pick(source=machine.folder / "list.json").devices[0].name == (name if wins else "small")

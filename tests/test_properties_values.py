@@ -186,3 +186,9 @@ def test_any_json_under_any_key_is_a_value_or_an_error(saved):
     assert not properties.keys() & errors.keys()
     assert len(properties) + len(errors) >= len(QUERIES_BY_NAME) - 2
     json.dumps(properties, ensure_ascii=False, allow_nan=False).encode()
+
+
+def test_intels_ip_version_has_a_packing_of_its_own():
+    name, packed = "CL_DEVICE_IP_VERSION_INTEL", 12 << 22 | 55 << 14 | 8
+    assert decode(QUERIES_BY_NAME[name], packed.to_bytes(4, "little")) == "12.55.8"
+    assert from_clinfo({name: {"raw": packed, "version": "12.220.8"}})[0] == {name: "12.55.8"}

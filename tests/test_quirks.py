@@ -123,3 +123,12 @@ def test_pocls_cache_is_worked_around_and_check_still_fails(machine, home):
         checked = machine.json("check", "--type", "cpu", unprivileged=True)
         assert (checked.status, checked.codes("error")) == (1, {"cache-workaround"})
         assert checked.devices[0]["trials"]["kernel"]["outcome"] == "passed"
+
+
+def test_launches_keep_to_a_kernels_own_limit_and_to_the_work_item_sizes(machine):
+    machine.add_driver("kernels", "kernel-group-limit 48")
+    machine.add_driver("items", properties={0x1005: icd.size(32, 32, 32)})
+    result = machine.json("bench", "--test", "read,local", "--size", "1M", "--time", "0.01")
+    figures = [each for device in result.devices for each in device["measurements"].values()]
+    assert (result.status, [each["verified"] for each in figures]) == (0, [True] * 4), result
+    assert {device["measurements"]["read"]["variant"][:4] for device in result.devices} == {"32 x"}

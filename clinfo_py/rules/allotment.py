@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..host.visibility import VARIABLES, settings_for
 from ..report import Action, Finding, Report, Severity, kinds
+from .drivers import idle_drivers_of
 from .missing import has_no_gpu, has_no_usable_device, hidden_by, is_allotted, missing_gpus
 from .nodes import request_gpus
 from .rule import rule
@@ -49,7 +50,10 @@ def confined(report: Report) -> Iterator[Finding]:
         place = host.container if host.container in {"flatpak", "snap"} else host.confinement or "process"
         message = f"The host has GPUs, but this {place} was given none of them."
         remedy = request_gpus(host, [gpu for gpu in host.gpus if not gpu.integrated] or list(host.gpus))
-        yield kinds.GPU_NOT_ALLOTTED.finding("host", message, remedy, severity=None if is_empty else "info")
+        finding = kinds.GPU_NOT_ALLOTTED.finding(
+            "host", message, remedy, severity=None if is_empty else "info"
+        )
+        yield finding.explaining(*(each for gpu in host.gpus for each in idle_drivers_of(report, gpu)))
     for address in host.passed_through:
         message = f"The GPU at {address} is bound to vfio, which keeps it for virtual machines."
         yield kinds.GPU_PASSED_THROUGH.finding(address, message, severity="warning" if is_empty else None)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from .. import remedies
 from ..host.icd_files import LOADER_VARIABLES, NIXOS_FOLDER, SYSTEM_FOLDER
 from ..host.libraries import POCL, vendor_of_library
-from ..report import Action, Driver, Finding, FindingKind, Host, RemedyStep, Report, kinds
+from ..host.visibility import can_open
+from ..report import Action, Driver, Finding, FindingKind, Gpu, Host, RemedyStep, Report, kinds
 from ..report.host import library_stem
 from ..units import format_size
 from .missing import has_no_usable_device, missing_gpus
@@ -107,6 +108,15 @@ def idle_drivers(report: Report) -> Iterator[Finding]:
             yield kinds.DRIVER_IDLE.finding(
                 driver.name, message, evidence=driver.printed, severity="warning" if is_empty else None
             )
+
+
+def idle_drivers_of(report: Report, gpu: Gpu) -> Iterator[Finding]:
+    """Yield what is said of the card's driver only because the card is missing, or the driver is."""
+    host = report.host
+    own = {each.name for each in host.drivers if serves(host, each.library, gpu)}
+    yield from (each for each in idle_drivers(report) if each.subject in own)
+    if can_open(host, gpu):
+        yield from no_driver(report)
 
 
 @rule(needs_every_device=True)

@@ -26,7 +26,7 @@ def missing_cards(report: Report) -> Iterator[Finding]:
     alike: dict[object, Finding] = {}
     for plain, cards in _absences(report):
         absence = replace(plain, cards=tuple(card.subject for card in cards))
-        idle = list(_idle_drivers(report, cards[0]))
+        idle = list(drivers.idle_drivers_of(report, cards[0]))
         if absence.kind is kinds.HIDDEN_BY_MIG:
             yield absence
         elif cause := first_cause(report, cards):
@@ -37,15 +37,6 @@ def missing_cards(report: Report) -> Iterator[Finding]:
             )
             alike[key] = alike[key].explaining(absence) if key in alike else absence.explaining(*idle)
     yield from alike.values()
-
-
-def _idle_drivers(report: Report, gpu: Gpu) -> Iterator[Finding]:
-    """Yield what is said of the card's driver only because the card is missing, or the driver is."""
-    host = report.host
-    own = {each.name for each in host.drivers if serves(host, each.library, gpu)}
-    yield from (each for each in drivers.idle_drivers(report) if each.subject in own)
-    if can_open(host, gpu):
-        yield from drivers.no_driver(report)
 
 
 def _absences(report: Report) -> Iterator[Absence]:

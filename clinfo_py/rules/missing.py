@@ -58,7 +58,7 @@ def missing_gpus(report: Report) -> list[Gpu]:
     """Return the allotted GPUs that no device accounts for."""
     host = report.host
     allotted = [gpu for gpu in host.gpus if is_allotted(host, gpu)]
-    # The GPU of an Arm board has no address, and Mesa does not always name its vendor.
+    # None is among them for the GPU of an Arm board, which has no address and may name no vendor.
     addresses = {
         device.card_address for device in report.devices if not device.is_cpu and not device.is_software
     }

@@ -76,6 +76,7 @@ The other faults have no place.
     timer zero               event times are all 0
     timer negative           event times run backwards
     timer fast, timer slow   durations are 40 times too short, or too long
+    kernel-group-limit N     every kernel allows work-groups of only N items, and says so
     throttle RATE            a buffer fill, copy, read or write lasts at least its size over RATE (bytes per
                              second), by the wall clock and by its event; a copy's size counts once
     allocation-limit BYTES   clCreateBuffer fails above that size with CL_MEM_OBJECT_ALLOCATION_FAILURE

@@ -15,6 +15,7 @@ PLACED = re.compile(
 WITH_NUMBERS = re.compile(
     r"clash|log-contexts|flip-read|idle-(?:fill|byte-fill|copy)"
     rf"|(?:allocation-limit|lazy-allocation-limit|alias-buffers) {NUMBER}|throttle {POSITIVE}"
+    rf"|kernel-group-limit {POSITIVE}"
     rf"|stuck-bit {NUMBER} [0-7]|alias {POSITIVE} {POSITIVE}"
 )
 WITH_WORD = re.compile(r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)")

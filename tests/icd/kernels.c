@@ -76,6 +76,8 @@ int GetKernelWorkGroupInfo(Kernel *kernel, Device *device, QUERY) {
     int status = REAL(GetKernelWorkGroupInfo)(kernel->real, backend.device, PASS_QUERY);
     if (!status && value && (query == KERNEL_WORK_GROUP_SIZE || query == KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)) {
         size_t *items = value, limit = advertised(device ? device : kernel->object.device, DEVICE_MAX_WORK_GROUP_SIZE);
+        const struct setting *own = fault("kernel-group-limit", kernel->object.device);
+        if (own && own->first < limit) limit = own->first;
         if (*items > limit) *items = limit;
     }
     return status;
@@ -84,6 +86,8 @@ int GetKernelWorkGroupInfo(Kernel *kernel, Device *device, QUERY) {
 static bool fits_device(const Device *device, uint32_t dimensions, const size_t *local) {
     size_t items = 1;
     for (uint32_t i = 0; local && i < dimensions; i++) items *= local[i];
+    const struct setting *own = fault("kernel-group-limit", device);
+    if (own && items > own->first) return false;
     return items && items <= advertised(device, DEVICE_MAX_WORK_GROUP_SIZE);
 }
 

@@ -97,6 +97,8 @@ class Copy(Overwriting):
 class Tiled(Workload):
     """A kernel whose variants are the bytes that one work-group covers."""
 
+    kernel_name: str
+
     def offer_tiles(self, on_cpu: tuple[int, ...], on_gpu: tuple[int, ...]) -> None:
         """Set the variants from sizes in KiB, cut down where compute units would otherwise stand idle."""
         tuning = self.session.tuning
@@ -108,21 +110,25 @@ class Tiled(Workload):
         self.granule = max(self.granule, *self.variants)
 
     def describe(self) -> str:
-        tuning = self.session.tuning
-        return f"{tuning.group} x uint{tuning.width}, {format_size(self.variant)} per group"
+        group = self.session.programs.kernel(self.kernel_name, "memory").group
+        return f"{group} x uint{self.session.tuning.width}, {format_size(self.variant)} per group"
 
 
 class Write(Overwriting, Tiled):
+    kernel_name = "write_pattern"
+
     def __init__(self, session: Session, size: int) -> None:
         super().__init__(session, size)
         self.offer_tiles(on_cpu=(256, 64), on_gpu=(4, 32))
 
     def enqueue(self, start: int, stop: int, repeat: int) -> list[cl.Event]:
         arguments = (self.place(start, stop, repeat), self.variant, self.target, *self.pattern)
-        return [self.session.kernel_verifier.launch_tiles("write_pattern", *arguments)]
+        return [self.session.kernel_verifier.launch_tiles(self.kernel_name, *arguments)]
 
 
 class Read(Summing, Tiled):
+    kernel_name = "read_sum"
+
     def __init__(self, session: Session, size: int) -> None:
         super().__init__(session, size)
         self.source = session.buffers.shared(0, size)
@@ -145,4 +151,4 @@ class Read(Summing, Tiled):
     def enqueue(self, start: int, stop: int, repeat: int) -> list[cl.Event]:
         arguments = (self.variant, self.source, self.sums, repeat * self.sums_per_repeat, self.tiles)
         launch = self.session.kernel_verifier.launch_tiles
-        return [launch("read_sum", (start, stop), *arguments, repeats=self.weight)]
+        return [launch(self.kernel_name, (start, stop), *arguments, repeats=self.weight)]
