@@ -128,7 +128,7 @@ class StreamingSessionTask(
 
 
 class RunTrial(SessionTask[Trial], frozen=True):
-    """Run one row of the table of trials. Only the memory test has a `size`."""
+    """Run one row of the table of trials. `size` is in bytes, for a row that takes one."""
 
     name: str
     size: int = 0
@@ -191,6 +191,7 @@ class Failure(Struct, frozen=True):
     text: str
     evidence: tuple[str, ...] = ()
     function: str = ""
+    is_out_of_memory: bool = False
 
 
 class Reply(Struct, frozen=True, tag=True):

@@ -106,11 +106,15 @@ def format_size(size: int) -> str:
     return f"{size / 1024**power:.4g} {' KMGTPE'[power]}iB" if 0 < power < 7 else f"{size} B"
 
 
-def format_figure(value: float, unit: str) -> str:
+def figure_and_unit(value: float, unit: str) -> tuple[str, str]:
     """Format a time in microseconds or a rate in giga-units, with four significant digits or more."""
     scaled, label = (value * 1e6, "us") if unit == "s" else (value / 1e9, f"G{unit}")
     decimals = max(3 - math.floor(math.log10(scaled)), 0) if scaled > 0 else 0
-    return f"{scaled:.{min(decimals, 6)}f} {label}"
+    return f"{scaled:.{min(decimals, 6)}f}", label
+
+
+def format_figure(value: float, unit: str) -> str:
+    return " ".join(figure_and_unit(value, unit))
 
 
 def link_text(generation: int | None, width: int | None) -> str:

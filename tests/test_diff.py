@@ -72,6 +72,7 @@ def test_the_live_side_is_measured_as_the_file_was(machine):
     [
         (lambda node: node.cards[2].update(uuid="f" * 32), "replaced: Device 0:2"),
         (lambda node: node.cards[2]["health"].update(ecc_corrected=3), "ecc_corrected: 0 -> 3"),
+        (lambda node: node.cards[2]["health"].update(throttling=["power-brake"]), "(hardware-slowdown)"),
         (lambda node: node.cards[2]["health"].update(ecc_uncorrected=1), "(ecc-errors)"),
         (
             lambda node: node.scale(2, 1e-4, ["copy"], size=16 << 20, flags=["cached"]),
@@ -92,6 +93,14 @@ def test_two_files_differ_by_what_went_wrong_since(machine, saved_check, change,
     result = machine.run("diff", before, after)
     assert (result.status, line in result.stdout + result.stderr) == (1, True), result
     assert machine.run("diff", after, after).status == 0
+
+
+def test_the_live_side_runs_the_files_trials_on_the_files_devices(machine):
+    machine.add_driver("pair", devices=2)
+    machine.run("doctor", "--device", "0:1", "-o", "old.json")
+    assert machine.run("diff", "old.json").status == 0
+    machine.add_driver("pair", "idle-kernel", devices=2)
+    assert changes(machine.json("diff", "old.json")) == [("status", "kernel")]
 
 
 def test_redaction_is_no_replaced_card(machine, saved_check):

@@ -90,8 +90,12 @@ def _with_health(**readings):
     ("change", "codes"),
     [
         (lambda node: node.report.update(created="2020-06-01T00:00:00Z"), {"stale-report"}),
-        (lambda node: node.report.update(created="2999-06-01T00:00:00Z"), set()),
+        (lambda node: node.report.update(created="2999-06-01T00:00:00Z"), {"stale-report"}),
         (_never_tested, {"not-tested"}),
+        (
+            lambda node: node.cards[0].update(measurements={}, trials={"buffer": {"outcome": "passed"}}),
+            {"not-tested"},
+        ),
         (_warned, {"loader-missing"}),
         (_with_health(temperature=50), set()),
         (_with_health(temperature=88, throttling=["thermal"]), {"health-outlier", "throttled"}),
@@ -111,6 +115,17 @@ def test_the_one_node_that_stands_out_is_named(machine, saved_check, change, cod
     result = machine.json("fleet", "reports")
     found = {(each["subject"], each["code"]) for each in result.report["findings"]}
     assert (result.status, found) == (int(bool(codes)), {("gpu003", code) for code in codes})
+
+
+def test_half_of_a_small_fleet_can_be_the_odd_half(machine, saved_check):
+    Node(saved_check, 1).save(machine)
+    node = Node(saved_check, 2)
+    for index, card in enumerate(node.cards):
+        node.scale(index, 0.8, ["read"])
+        card["health"] |= {"power_limit": 300, "ecc_corrected": 5000}
+    node.save(machine)
+    findings = machine.json("fleet", "reports").report["findings"]
+    assert ({each["subject"] for each in findings}, len(findings)) == ({"gpu002"}, 12)
 
 
 def test_what_all_nodes_share_names_none_and_an_inventory_says_that_it_is_one(machine, saved_check):

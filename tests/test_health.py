@@ -105,7 +105,7 @@ def test_sysfs_gives_an_amd_cards_health_and_the_link_at_its_slot(machine):
         ({"throttle_reasons": [1, 8, 8]}, {"hardware-slowdown"}, set()),
         ({"pcie_generation": [1, 1, 5]}, set(), set()),
         ({"temperature": [41, 255, 42], "slowdown_temperature": 84}, set(), set()),
-        ({"bus_width": 6016, "memory_clock_mhz": 3201, "processes": [0, 1, 2]}, set(), set()),
+        ({"bus_width": 6016, "memory_clock_mhz": 3201, "processes": [0, 0, 1]}, set(), set()),
     ],
 )
 def test_degradation_shows_without_a_baseline(machine, readings, errors, warnings):
@@ -146,6 +146,14 @@ def test_a_card_that_another_process_holds_counts_only_with_allow_busy(machine, 
     )
     assert (allowed.status, "1 busy and not tested" in allowed.stdout) == (0, True), allowed
     assert machine.json("check", "--allow-busy", "--memory").codes("error") == {"not-tested"}
+
+
+@pytest.mark.parametrize("fault", ["allocation-limit 100000", "error -6 at context"])
+def test_a_card_that_an_unseen_job_has_filled_is_busy_and_not_broken(machine, fault):
+    add_card(machine, fault, memory_used=GIB - (1 << 20))
+    assert machine.json("check").codes("error") == {"device-busy"}
+    assert machine.run("check", "--allow-busy").status == 0
+    assert machine.run("bench").status == 1
 
 
 def test_an_exclusive_card_that_nobody_holds_has_failed(machine):

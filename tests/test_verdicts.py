@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from . import icd, runtimes
-from .machine import COMMAND, COMPUTE_UNITS, NAME, address, cards
+from .machine import COMMAND, COMPUTE_UNITS, MAX_ALLOCATION, NAME, address, cards
 from .nodes import Node
 
 RELEASED_CHECK = Path(__file__).parent / "reports/version-1-check.json"
@@ -34,6 +34,34 @@ def errors(machine, node, *arguments):
 def test_a_card_far_behind_its_siblings_fails(machine, saved_check, factor, tests, changes, is_slow):
     node = Node(saved_check).scale(2, factor, tests, **changes)
     assert errors(machine, node) == ({("slower-than-siblings", "0:2")} if is_slow else set())
+
+
+def test_most_cards_may_be_the_slow_ones_and_half_may_hang_off_the_far_socket(machine, saved_check):
+    node = Node(saved_check).scale(0, 0.6, ["copy"]).scale(1, 0.6, ["copy"]).scale(2, 0.6, ["copy"])
+    assert {subject for _, subject in errors(machine, node)} == {"0:0", "0:1", "0:2"}
+    assert errors(machine, Node(saved_check).scale(0, 0.65, ["d2h"]).scale(1, 0.65, ["d2h"])) == set()
+
+
+def test_a_slot_that_is_narrower_than_its_siblings_is_a_warning(machine, saved_check):
+    node = Node(saved_check)
+    for card in node.cards:
+        card["health"] |= {"pcie_max_generation": 5, "pcie_max_width": 1 if card["number"] == 1 else 16}
+    assert (errors(machine, node), errors(machine, node, "--strict")) == (set(), {("link-degraded", "0:1")})
+
+
+def test_rates_beside_a_job_are_neither_compared_nor_a_baseline(machine, saved_check):
+    busy = Node(saved_check, count=1).scale(0, 0.3, flags=["busy"])
+    busy.cards[0]["health"]["processes"] = 1
+    assert errors(machine, busy, "--baseline", Node(saved_check, count=1).save(machine)) == set()
+    machine.run("check", "--from", saved_check, "--baseline", busy.save(machine)).assert_refused("idle")
+
+
+def test_a_replay_does_not_pass_for_what_the_saved_run_left_out(machine):
+    machine.add_driver("pair", devices=2)
+    machine.run("bench", "--device", "0:0", "--time", "0.01", "-o", "one.json")
+    assert machine.run("check", "--from", "one.json").status == 0
+    for terms in (["--type", "gpu"], ["--require", "fp64"], ["--require", "cl_khr_fp64"]):
+        assert machine.json("check", "--from", "one.json", *terms).codes("error") == {"not-tested"}
 
 
 def test_a_smaller_slice_is_no_sibling(machine, saved_check):
@@ -141,7 +169,9 @@ def test_under_oclgrind_its_device_is_the_one_checked(machine):
 
 
 def test_a_refused_allocation_is_a_warning_only_on_an_idle_card(machine):
-    machine.add_driver("nv", "allocation-limit 300000", **cards("nvidia", 1))
+    settings = cards("nvidia", 1)
+    settings["properties"][MAX_ALLOCATION] = icd.ulong(24 << 20)
+    machine.add_driver("nv", "lazy-allocation-limit 20000000", **settings)
     for processes, warnings in ((0, {"allocation-refused"}), (1, set())):
         machine.add_nvml({"pci": address(1), "processes": processes})
         result = machine.json("check")

@@ -1,20 +1,22 @@
 """The function behind `check`."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
+from typing import Literal
 
 from ..catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
 from ..catalogue.trials import BANDWIDTH, GL_SHARING, MEMORY, When, trials_for
 from ..defaults import DEADLINE, TIMEOUT, TOLERANCE
 from ..errors import UsageError
 from ..probe import benchmarking, health, sizing
-from ..probe.benchmarking import BRIEF, THOROUGH, Effort
+from ..probe.benchmarking import BRIEF, SECOND_READING, THOROUGH, Effort
 from ..probe.device import DeviceProbe
 from ..probe.machine import MachineProbe
 from ..probe.trials import run_trials
 from ..report import Report
 from ..rules import rates, verdict
-from ..rules.baseline import expectation_for
+from ..rules.baseline import expectation_for, is_beside_job, usable_figures
 from ..rules.requirements import parse_requirement
 from ..rules.selection import narrow, parse_selection
 from ..units import listed, parse_percent, parse_size, split_quantity
@@ -23,6 +25,7 @@ from .probing import diagnosed, start_probe
 
 # Seconds. A slowdown that comes of a change of clocks, or a link that is being trained, is over by then.
 PAUSE_BEFORE_SECOND_READING = 0.5
+FURTHER_READINGS = 3
 
 
 def check(
@@ -62,7 +65,7 @@ def check(
     for row in requested:
         if row.extra:
             need_extra(*row.extra, f"--{row.name}")
-    quick = [row for row in trials_for(When.ALWAYS, When.IN_CHECK) if row is not BANDWIDTH]
+    quick = [row for row in trials_for(When.ALWAYS, When.IN_CHECK) if row.code]
     with start_probe("check", "applicable", timeout, progress, deadline=deadline) as machine:
         probes = machine.discover(terms.selection.choose)
         machine.examine(probes, DeviceProbe.validate, lambda probe: run_trials(probe, quick), keep_first=True)
@@ -101,17 +104,19 @@ def _parse_amount(memory: bool | int | str) -> int | float | None:
 
 def _open_baseline(source: Source) -> Report:
     baseline = opened(source)
-    if not any(device.figures for device in baseline.devices):
+    if not any(map(usable_figures, baseline.devices)):
         name = "The baseline" if isinstance(source, Report) else f"{source}: it"
-        raise UsageError(f"{name} holds no measurement. Save one with `clinfo-py bench -o FILE.json`.")
+        raise UsageError(
+            f"{name} holds no measurement of an idle device. Save one with `clinfo-py bench -o FILE.json`."
+        )
     return baseline
 
 
 def _measure(probe: DeviceProbe, terms: verdict.Terms) -> None:
     """Run the default tests briefly, and in full those that the terms judge. A miss is measured once more."""
-    is_judged = terms.judges_rates(probe.device)
-    expected = expectation_for(terms.baseline, probe.device).figures if is_judged else {}
-    required = {requirement.fact.test for requirement in terms.requirements if is_judged}
+    device = probe.device
+    expected = {} if is_beside_job(device) else expectation_for(terms.baseline, device).figures
+    required = {requirement.fact.test for requirement in terms.requirements_for(device)}
     for test in BENCHMARKS:
         if test not in expected and test not in required:
             benchmarking.benchmark(probe, [test] if test in DEFAULT_TESTS else [], BRIEF)
@@ -128,7 +133,7 @@ def _measure(probe: DeviceProbe, terms: verdict.Terms) -> None:
 def _take_second_readings(machine: MachineProbe, probes: Sequence[DeviceProbe]) -> None:
     """Read and measure again whatever would fail a card for being sick. The new values replace the old."""
 
-    def doubted(what: str) -> list[DeviceProbe]:
+    def doubted(what: Literal["health", "rates"]) -> list[DeviceProbe]:
         findings = diagnosed(machine.report()).findings
         ids = {each.subject for each in findings if each.kind.second_reading == what}
         return [probe for probe in probes if probe.id in ids]
@@ -138,26 +143,25 @@ def _take_second_readings(machine: MachineProbe, probes: Sequence[DeviceProbe]) 
         for probe in sick:
             health.read_again(probe)
             probe.release()
-    # The second round measures the siblings too, since what slowed one card may since have reached them all.
-    for with_siblings in (False, True):
+    # A new figure can put another card in doubt, and that one has a right to as many readings.
+    readings: Counter[str] = Counter()
+    while due := [each for each in doubted("rates") if readings[each.id] < FURTHER_READINGS]:
+        probe = due[0]
         report = diagnosed(machine.report())
-        for probe in doubted("rates"):
-            (device,) = (each for each in report.devices if each.id == probe.id)
-            if tests := rates.slow_tests(device, report):
-                siblings = (
-                    each for each in probes if each is not probe and each.device.is_same_model(device)
-                )
-                for sibling in siblings if with_siblings else ():
-                    _measure_again(sibling, list(tests), Effort())
-                _measure_again(probe, list(tests), THOROUGH)
-            elif not with_siblings:
-                _measure_again(probe, list(rates.memory_rates(device)), THOROUGH)
+        (device,) = (each for each in report.devices if each.id == probe.id)
+        slow = rates.slow_tests(device, report)
+        if readings[probe.id]:
+            # What slowed this card may since have reached the whole machine.
+            for test, sibling in slow.items():
+                _measure_again(machine.probes_of([sibling])[0], [test])
+        _measure_again(probe, list(slow or rates.memory_rates(device)))
+        health.notice_new_work(probe)
+        readings[probe.id] += 1
 
 
-def _measure_again(probe: DeviceProbe, tests: Sequence[str], effort: Effort) -> None:
-    health.notice_new_processes(probe)
+def _measure_again(probe: DeviceProbe, tests: Sequence[str]) -> None:
     for test in tests:
         if earlier := probe.device.figures.get(test):
-            benchmarking.repeat(probe, test, earlier, effort)
+            benchmarking.repeat(probe, test, earlier, SECOND_READING)
     run_trials(probe, [BANDWIDTH])
     probe.release()

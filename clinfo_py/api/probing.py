@@ -1,6 +1,7 @@
 """The functions that look at this machine: inspect, benchmark and doctor."""
 
 from ..catalogue.benchmarks import BENCHMARKS, parse_tests
+from ..catalogue.trials import When, trials_for
 from ..defaults import TIMEOUT
 from ..errors import UsageError
 from ..probe import benchmarking, health, sizing
@@ -9,8 +10,8 @@ from ..probe.device import DeviceProbe
 from ..probe.machine import MachineProbe
 from ..probe.supervisor import Supervisor
 from ..probe.timeouts import TimeoutBudget
-from ..probe.trials import run_core_trials
-from ..report import Depth, Report
+from ..probe.trials import run_core_trials, run_trials
+from ..report import Depth, Report, kinds
 from ..rules.diagnosis import diagnose, needed_properties
 from ..rules.figures import annotate, flagged_figures
 from ..rules.property_filter import check_property_patterns, keep_properties
@@ -115,7 +116,9 @@ def benchmark(
             health.read_again(probe)
             probe.release()
         report = narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
-    return report.with_findings(flagged_figures(report))
+    held = (each for each in report.devices if each.status == "busy")
+    unmeasured = (kinds.NOT_TESTED.finding(each.id, "Nothing was measured.", advice="") for each in held)
+    return report.with_findings([*flagged_figures(report), *unmeasured])
 
 
 def doctor(
@@ -131,20 +134,27 @@ def doctor(
 
 
 def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
-    """Probe this machine, and repeat the measurements that an earlier report has."""
+    """Probe this machine, and repeat the trials and measurements that an earlier report has."""
     from ..rules.baseline import expectation_for
 
-    has_figures = any(device.measurements for device in earlier.devices)
+    twins = {device: device for device in earlier.devices}
+    left_out = set(earlier.with_unselected().devices) - twins.keys()
+    was_tested = any(device.measurements or device.trials for device in earlier.devices)
     with start_probe(
         "diff",
         "all" if earlier.coverage == "all" else "applicable",
         timeout,
         progress,
-        runs_kernels=has_figures,
+        runs_kernels=was_tested,
     ) as machine:
-        probes = machine.discover(lambda report: report.devices)
+        probes = machine.discover(lambda report: [each for each in report.devices if each not in left_out])
         machine.examine(probes, DeviceProbe.validate)
         for probe in probes:
+            tried = twins[probe.device].trials if probe.device in twins else {}
+            run_trials(
+                probe,
+                [row for row in trials_for(When.ALWAYS, When.IN_CHECK) if row.code and row.name in tried],
+            )
             for test, figure in expectation_for(earlier, probe.device).figures.items():
                 benchmarking.repeat(probe, test, figure, Effort())
             probe.release()

@@ -69,7 +69,10 @@ def diff(
     from .probing import probe_like
 
     now = probe_like(before, timeout, progress)
-    return Difference(differences(before, now, fraction, patterns), now.errors)
+    return Difference(
+        differences(before, now, fraction, patterns),
+        tuple(dict.fromkeys((*now.errors, *new_errors(diagnose(before), now)))),
+    )
 
 
 def fleet(

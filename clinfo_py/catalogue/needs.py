@@ -15,6 +15,8 @@ class Need(NamedTuple):
 
     absence: str
     is_advertised: Callable[["Device"], bool]
+    # Its name in --require, if it has one.
+    feature: str | None = None
 
 
 CONTEXT = Need("gives no context", lambda device: True)
@@ -28,8 +30,14 @@ LARGE_LOCAL_MEMORY = Need(
     "has too little local memory", lambda device: device.integer("CL_DEVICE_LOCAL_MEM_SIZE") >= 16 * KIB
 )
 IMAGES = Need("has no images", lambda device: "images" in device.features)
-FP64 = Need("has no double precision", lambda device: "fp64" in device.features)
-FP16 = Need("has no half precision", lambda device: "fp16" in device.features)
+FP64 = Need("has no double precision", lambda device: "fp64" in device.features, "fp64")
+FP16 = Need("has no half precision", lambda device: "fp16" in device.features, "fp16")
+IDLE_CARD = Need(
+    "is no idle card with its own memory",
+    lambda device: (
+        device.is_discrete and not (device.is_software or device.health.in_use or device.health.is_full)
+    ),
+)
 
 
 def first_absence(device: "Device", needs: Iterable[Need]) -> str | None:

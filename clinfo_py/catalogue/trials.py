@@ -4,12 +4,12 @@
 
 from collections.abc import Callable
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import clinfo_py
 
 from ..report import FindingKind, Trial, kinds
-from .needs import ATOMICS, COMPILER, FP16, FP64, LOCAL_MEMORY, Need
+from .needs import ATOMICS, COMPILER, FP16, FP64, IDLE_CARD, LOCAL_MEMORY, Need
 
 if TYPE_CHECKING:
     import clinfo_py.worker.trials
@@ -39,6 +39,8 @@ class TrialRow(NamedTuple):
     failure: FindingKind = kinds.DEVICE_FAILED
     # The module that it imports, and the extra that installs it.
     extra: tuple[str, str] | None = None
+    # How much memory it takes: the amount of --memory, or the largest buffer that the device advertises.
+    size: Literal["--memory", "largest buffer"] | None = None
 
 
 # fmt: off
@@ -50,9 +52,10 @@ TRIALS = {row.name: row for row in (
     TrialRow("half", lambda: clinfo_py.worker.trials.arithmetic.try_half, (COMPILER, FP16), properties=("CL_DEVICE_HALF_FP_CONFIG",)),
     TrialRow("local-memory", lambda: clinfo_py.worker.trials.work_groups.try_local_memory, (COMPILER, LOCAL_MEMORY)),
     TrialRow("atomic", lambda: clinfo_py.worker.trials.work_groups.try_atomic, (COMPILER, ATOMICS)),
+    TrialRow("allocation", lambda: clinfo_py.worker.trials.allocation.try_allocation, (IDLE_CARD,), When.IN_CHECK, size="largest buffer"),
     TrialRow("repetition", lambda: clinfo_py.worker.trials.repetition.try_repetition, when=When.IN_CHECK),
     TrialRow("bandwidth", None, when=When.IN_CHECK, implied_by=("copy", "h2d", "d2h")),
-    TrialRow("memory", lambda: clinfo_py.worker.trials.memory.try_memory, when=When.ON_REQUEST, failure=kinds.MEMORY_ERRORS),
+    TrialRow("memory", lambda: clinfo_py.worker.trials.memory.try_memory, when=When.ON_REQUEST, failure=kinds.MEMORY_ERRORS, size="--memory"),
     TrialRow("gl-sharing", lambda: clinfo_py.worker.trials.sharing.try_sharing, when=When.ON_REQUEST, failure=kinds.GL_SHARING_FAILED, extra=("moderngl", "gl")),
 )}
 # fmt: on

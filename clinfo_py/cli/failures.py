@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..report import Report
 
 
-class Failure(NamedTuple):
+class FailedRun(NamedTuple):
     reason: str
     status: int
     # What the run had found, if it got that far.
@@ -51,23 +51,23 @@ def report_failure(error: BaseException, arguments: list[str]) -> int:
     return failure.status
 
 
-def _classify(error: BaseException) -> Failure:
+def _classify(error: BaseException) -> FailedRun:
     from ..render.blocks import printable
 
     if isinstance(error, Stopped):
         reason = f"The run was stopped by {error.signal.name} before it finished."
-        return Failure(reason, 128 + error.signal)
+        return FailedRun(reason, 128 + error.signal)
     if isinstance(error, InputTimeoutError):
-        return Failure(printable(str(error)), 2)
+        return FailedRun(printable(str(error)), 2)
     if isinstance(error, UsageError):
         report = error.report if isinstance(error, OutputError) else None
-        return Failure(printable(str(error)), 2, report, is_refusal=True)
+        return FailedRun(printable(str(error)), 2, report, is_refusal=True)
     if limit := exhausted_limit(error):
-        return Failure(limit, 2)
-    return Failure(printable(f"The run ended on an unexpected {error!r}."), 1)
+        return FailedRun(limit, 2)
+    return FailedRun(printable(f"The run ended on an unexpected {error!r}."), 1)
 
 
-def _record(failure: Failure, arguments: list[str]) -> None:
+def _record(failure: FailedRun, arguments: list[str]) -> None:
     command = COMMANDS.get(arguments[0])
     replaces_output = command and command.gives_verdict and not failure.is_refusal
     words = [part for word in arguments[1:] for part in _split_option(word)]
@@ -77,7 +77,11 @@ def _record(failure: Failure, arguments: list[str]) -> None:
         if (index := positions.get(option)) is None or (words[index] != "-" and words[index].startswith("-")):
             continue
         # Any other word may name an input, even after an option that is misspelt.
-        others = [word for before, word in zip(["", *words], words, strict=False) if before != option]
+        others = [
+            word
+            for before, word in zip(["", *words], words, strict=False)
+            if before not in {option, *RECORD_FORMATS}
+        ]
         with contextlib.suppress(UsageError, OSError):
             file = OutputFile(option, words[index], others)
             if _may_write(file, failure):
@@ -91,7 +95,7 @@ def _split_option(word: str) -> list[str]:
     return word.split("=", 1) if word.startswith("--") else [word]
 
 
-def _may_write(file: OutputFile, failure: Failure) -> bool:
+def _may_write(file: OutputFile, failure: FailedRun) -> bool:
     if file.is_stream:
         # A finished run has already written to its streams.
         return failure.report is None
@@ -106,7 +110,7 @@ def _may_write(file: OutputFile, failure: Failure) -> bool:
     return not start or expected.marker in start
 
 
-def _write(file: OutputFile, failure: Failure, arguments: list[str]) -> None:
+def _write(file: OutputFile, failure: FailedRun, arguments: list[str]) -> None:
     try:
         file.write(_render(file, failure, arguments).encode(), Deadline(GRACE_SECONDS))
     except Exception:
@@ -115,7 +119,7 @@ def _write(file: OutputFile, failure: Failure, arguments: list[str]) -> None:
             os.truncate(file.path, 0)
 
 
-def _render(file: OutputFile, failure: Failure, arguments: list[str]) -> str:
+def _render(file: OutputFile, failure: FailedRun, arguments: list[str]) -> str:
     command = arguments[0] if arguments[0] in COMMANDS else "check"
     report = failed_report(command, failure.reason, failure.report, is_refusal=failure.is_refusal)
     if "--redact" in arguments:

@@ -6,13 +6,13 @@ import os
 import re
 import shutil
 import stat
-import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 from ..errors import UsageError
+from ..systems import system
 from ..units import expand_path
 from .waiting import Deadline
 
@@ -151,8 +151,8 @@ def _write_all(stream: BinaryIO, data: bytes) -> None:
 
 def _copy_owner(old: os.stat_result, descriptor: int) -> None:
     new = os.fstat(descriptor)
-    if sys.platform != "win32" and (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
-        os.fchown(descriptor, old.st_uid, old.st_gid)
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        system.change_owner(descriptor, old.st_uid, old.st_gid)
 
 
 def _follow_links(path: Path) -> Path:

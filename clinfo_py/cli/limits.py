@@ -1,7 +1,8 @@
 """Recognises an error that comes from a limit on this process, and names the limit."""
 
 import errno
-import sys
+
+from ..systems import system
 
 # Python and the dynamic linker report these causes only as text.
 NO_THREAD = "can't start new thread"
@@ -24,27 +25,6 @@ def exhausted_limit(error: BaseException | None) -> str | None:
     return exhausted_limit(error.__cause__ or error.__context__)
 
 
-if sys.platform == "win32":
-
-    def _limits(*flags: str) -> str:
-        return ""
-
-else:
-    import resource
-
-    # By the flag of ulimit: the resource, and the unit in which ulimit counts it.
-    RESOURCES = {
-        "v": (resource.RLIMIT_AS, 1024),
-        "d": (resource.RLIMIT_DATA, 1024),
-        "s": (resource.RLIMIT_STACK, 1024),
-        "n": (resource.RLIMIT_NOFILE, 1),
-        "u": (resource.RLIMIT_NPROC, 1),
-    }
-
-    def _limits(*flags: str) -> str:
-        found = [
-            f"ulimit -{flag} {limit // RESOURCES[flag][1]}"
-            for flag in flags
-            if (limit := resource.getrlimit(RESOURCES[flag][0])[0]) != resource.RLIM_INFINITY
-        ]
-        return f" under {' and '.join(found)}. Raise the limit" if found else ""
+def _limits(*flags: str) -> str:
+    found = [f"ulimit -{flag} {limit}" for flag, limit in system.process_limits().items() if flag in flags]
+    return f" under {' and '.join(found)}. Raise the limit" if found else ""

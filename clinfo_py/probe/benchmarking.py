@@ -30,6 +30,7 @@ class Effort(NamedTuple):
 
 
 BRIEF = Effort(seconds=0.03, is_brief=True)
+SECOND_READING = Effort(seconds=0.15, may_stop=False)
 THOROUGH = Effort(seconds=0.5, may_stop=False)
 
 
@@ -47,7 +48,9 @@ def measure(probe: DeviceProbe, test: str, effort: Effort) -> Measurement:
     outcome = probe.run(task, test, row.needs)
     if isinstance(outcome, Fault):
         # Only the kernels that check its data failed, and the host can check that instead.
-        if use_kernels and not probe.can_run_kernels and not probe.first_loss(row.needs):
+        can_use_host = use_kernels and not probe.can_run_kernels and not probe.first_loss(row.needs)
+        # A card that has turned out to be busy is skipped.
+        if can_use_host or probe.device.status == "busy":
             return measure(probe, test, effort)
         return Measurement(None, row.unit, reason=f"failed: {outcome.text}", failed=True)
     if outcome.refused_allocation:

@@ -61,6 +61,8 @@ class DeviceProbe(PropertyProbe):
         try:
             return self.client.call(task, full_timeout=True)
         except Fault as fault:
+            if fault.is_out_of_memory and self._record_if_held(fault):
+                return fault
             self.record_fault(fault, stage)
             if lost := _capability_lost_to(fault, needs):
                 self.lose(lost, fault)
@@ -97,6 +99,8 @@ class DeviceProbe(PropertyProbe):
                 "queue" if fault.function in {"clCreateCommandQueue", "clReleaseCommandQueue"} else "context"
             )
             self.lost[CONTEXT] = f"{stage}: {fault.text}"
+            if fault.finding_kind is kinds.CONTEXT_FAILED:
+                self.record_health(self.fetch_health())
             if fault.finding_kind is not kinds.CONTEXT_FAILED or not self._record_if_held(fault):
                 self.update(status="unchecked" if fault.is_ours else "failed", failure=self.lost[CONTEXT])
                 self.record_fault(fault, stage)
@@ -104,16 +108,19 @@ class DeviceProbe(PropertyProbe):
             self.update(status="ok")
 
     def _record_if_held(self, fault: Fault) -> bool:
-        """Mark the device as busy, and return True, if another process is why it gave no context."""
-        self.record_health(self.fetch_health())
+        """Mark the device as busy, and return True, if another process is why the driver refused."""
         health = self.device.health
         # In a container, other containers' processes are not listed. Their memory still shows.
-        if health.exclusive and (health.processes or (health.memory_used and health.holds_memory)):
+        if (
+            self.device.status != "ok"
+            and health.exclusive
+            and (health.processes or (health.memory_used and health.holds_memory))
+        ):
             state, cause = (
                 "in exclusive use by another process",
                 "is in exclusive mode and another process holds it",
             )
-        elif health.is_full and health.in_use:
+        elif health.is_full:
             state, cause = "full of another process's data", "has no memory left by the processes on it"
         else:
             return False

@@ -43,9 +43,11 @@ class Fault(Exception):
         function: str = "",
         steps: Sequence[Step] = (),
         ending: str = "",
+        is_out_of_memory: bool = False,
     ) -> None:
         super().__init__(text)
         self.kind, self.text, self.function, self.steps, self.ending = kind, text, function, steps, ending
+        self.is_out_of_memory = is_out_of_memory
         self.evidence = tuple(line[-EVIDENCE_WIDTH:] for line in evidence if line.strip())[-EVIDENCE_LINES:]
 
     @property

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 from ..catalogue.benchmarks import BENCHMARKS
 from ..protocol import ReadHealth, ReadHealthUnderLoad
 from ..report import Health, Host
-from ..report.health import READINGS
+from ..report.health import IDLE_MEMORY, READINGS
 from .device import DeviceProbe
 from .faults import Fault
 from .pool import PoolClient, WorkerPool
@@ -72,9 +72,17 @@ def read_again(probe: DeviceProbe) -> None:
     probe.update(health=replace(device.health, **{"pcie_under_load": None, **kept}))
 
 
-def notice_new_processes(probe: DeviceProbe) -> None:
-    """Record the processes that came to the card since its first reading, which spare its rates a verdict."""
-    fresh = probe.fetch_health()
-    # One of them may be this program's own worker.
-    if isinstance(fresh, Health) and (others := (fresh.processes or 0) - 1) > 0:
-        probe.update(health=replace(probe.device.health, processes=others))
+def notice_new_work(probe: DeviceProbe) -> None:
+    """If a job has come to the card since its first reading, record that and mark its figures as busy.
+
+    The device's context must be closed, or this program would take itself for the job.
+    """
+    fresh, first = probe.fetch_health(), probe.device.health
+    if not isinstance(fresh, Health):
+        return
+    # Utilisation alone may still show this program's own tests.
+    holds_more = (fresh.memory_used or 0) > (first.memory_used or 0) + IDLE_MEMORY
+    if fresh.processes or (fresh.is_working and holds_more):
+        use = {name: getattr(fresh, name) for name, row in READINGS.items() if row.is_disturbed_by_tests}
+        busy = {test: replace(each, flags=("busy",)) for test, each in probe.device.figures.items()}
+        probe.update(health=replace(first, **use), measurements=probe.device.measurements | busy)

@@ -72,6 +72,11 @@ def checked_size(size: int, devices: Sequence[Device], tests: Sequence[str]) -> 
     return _within("--size", size, LARGEST, {device.id: min(largest(device), LARGEST) for device in devices})
 
 
+def largest_safe_buffer(device: Device) -> int:
+    """Return the largest buffer that the device advertises, or half of what is free if that is less."""
+    return min(_largest_buffer(device), free_on(device) // 2)
+
+
 def memory_test_size(device: Device, fraction: float | None) -> int:
     health = device.health
     is_idle = health.memory_used is not None and not health.in_use

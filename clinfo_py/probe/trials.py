@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..catalogue.benchmarks import DEFAULT_TESTS
 from ..catalogue.needs import first_absence
-from ..catalogue.trials import BANDWIDTH, MEMORY, TrialRow, When, trials_for
+from ..catalogue.trials import TrialRow, When, trials_for
 from ..protocol import RunTrial
 from ..report import Trial
 from ..units import count, format_size
@@ -29,23 +29,30 @@ def _outcome(probe: DeviceProbe, row: TrialRow, memory: int | float | None) -> T
     """Return the trial's result, or None if it concerns an optional feature that the device lacks."""
     if absence := first_absence(probe.device, row.needs):
         return Trial("skipped", absence) if row.implied_by or row.when is When.ON_REQUEST else None
-    if row is BANDWIDTH and (summary := _benchmark_summary(probe)):
+    if not row.code and (summary := _benchmark_summary(probe)):
         return summary
     if loss := probe.first_loss(row.needs):
         return Trial("skipped", loss, is_fault=True)
-    if row is BANDWIDTH:
+    if not row.code:
         return Trial("skipped", "no benchmark ran")
-    size = 0
-    if row is MEMORY:
-        size = memory if isinstance(memory, int) else sizing.memory_test_size(probe.device, memory)
-        probe.notify(f"testing {format_size(size)} of memory")
+    size = _size(probe, row, memory)
     task = RunTrial(probe.task_device(), probe.can_run_kernels, row.name, size, may_shrink=memory is None)
     outcome = probe.run(task, row.name, row.needs)
     if not isinstance(outcome, Fault):
+        if outcome.refused_allocation:
+            probe.update(refused_allocation=outcome.refused_allocation)
         return outcome
     if row.needs and not outcome.is_ours:
         probe.lose(row.needs[-1], outcome)
-    return Trial("failed", outcome.text, is_fault=True)
+    return Trial("skipped" if probe.device.status == "busy" else "failed", outcome.text, is_fault=True)
+
+
+def _size(probe: DeviceProbe, row: TrialRow, memory: int | float | None) -> int:
+    if row.size != "--memory":
+        return sizing.largest_safe_buffer(probe.device) if row.size else 0
+    size = memory if isinstance(memory, int) else sizing.memory_test_size(probe.device, memory)
+    probe.notify(f"testing {format_size(size)} of memory")
+    return size
 
 
 def _benchmark_summary(probe: DeviceProbe) -> Trial | None:

@@ -16,10 +16,10 @@ def difference_view(difference: Difference, canvas: Canvas) -> Iterator[Block]:
         yield line(Span("No difference.", GOOD))
     longest = max((len(change.name) for change in difference.changes), default=0)
     width = min(longest, (canvas.width or 200) * 2 // 5)
-    for (subject, owner), changes in groupby(
-        difference.changes, lambda change: (change.subject, change.owner)
+    for (subject, owner, is_platform), changes in groupby(
+        difference.changes, lambda change: (change.subject, change.owner, change.is_platform)
     ):
-        title = f"{'Platform' if subject.endswith('*') else 'Device'} {subject.removesuffix(':*')} {owner}"
+        title = f"{'Platform' if is_platform else 'Device'} {subject.removesuffix(':*')} {owner}"
         has_heading = False
         for change in changes:
             if change.kind in {"added", "removed"}:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ..report import Device, Measurement, Report
-from ..units import format_figure, format_size
+from ..units import figure_and_unit, format_figure, format_size
 from .blocks import ACCENT, BAD, CAUTION, Block, Canvas, Grid, Line, Span, line
 from .common import device_heading
 
@@ -55,7 +55,7 @@ def _grouped(by_test: dict[str, str | None]) -> list[tuple[str, str]]:
 
 def _row(test: str, measurement: Measurement, canvas: Canvas) -> list[Span | str]:
     value = measurement.figure or 0
-    number, unit = format_figure(value, measurement.unit).split(" ", 1)
+    number, unit = figure_and_unit(value, measurement.unit)
     share = value / measurement.limit if measurement.limit else None
     return [
         test,
@@ -106,7 +106,7 @@ def _sweep_table(device: Device) -> Grid:
     for test, points in device.sweeps.items():
         for each in points:
             if each.size and each.figure:
-                by_size.setdefault(each.size, {})[test] = format_figure(each.figure, each.unit).split(" ")[0]
+                by_size.setdefault(each.size, {})[test] = figure_and_unit(each.figure, each.unit)[0]
     rows = [
         [format_size(size), *(by_size[size].get(test, "") for test in device.sweeps)]
         for size in sorted(by_size)

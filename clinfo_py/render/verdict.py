@@ -87,4 +87,5 @@ def _untried(device: Device) -> Iterator[str]:
         elif row.when is When.ON_REQUEST:
             yield f"--{name}"
         elif not (row.implied_by and device.figures.keys() >= set(row.implied_by)):
-            yield f"{name} (not advertised)" if first_absence(device, row.needs) else name
+            absence = first_absence(device, row.needs)
+            yield f"{name} ({absence})" if absence else name

@@ -20,6 +20,7 @@ class Change(Struct, frozen=True, omit_defaults=True):
     gained: tuple[str, ...] = ()
     lost: tuple[str, ...] = ()
     unit: str = ""
+    is_platform: bool = False
 
 
 class Difference(Struct, frozen=True):

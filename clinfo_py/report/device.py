@@ -95,12 +95,13 @@ class Trial(Struct, frozen=True):
     offsets: tuple[int, ...] = ()
     bits: tuple[int, ...] = ()
     is_fault: bool = False
+    refused_allocation: int | None = None
 
 
 class Device(Struct, frozen=True, eq=False):
     """One entry of a platform. Two are equal when they are the same hardware under the same platform.
 
-    `refused_allocation` is the smallest buffer that the driver refused to a benchmark.
+    `refused_allocation` is the smallest buffer that the driver refused to a trial or a benchmark.
     """
 
     id: Annotated[str, Meta(pattern=r"^[0-9]{1,6}:[0-9]{1,6}$")]

@@ -68,6 +68,11 @@ class Finding(Struct, frozen=True):
         """Whether it makes the exit status other than 0."""
         return self.severity == "error" or self.kind.in_check is InCheck.NO_DEVICE
 
+    @property
+    def fails_any_check(self) -> bool:
+        """Whether it is an error of its own, or a warning that every check makes one."""
+        return self.kind.in_check is InCheck.FAILS or self.unraised().severity == "error"
+
     def raised(self) -> "Finding":
         """Return it as an error that remembers its own severity."""
         return self if self.is_failure else replace(self, severity="error", raised_from=self.severity)
@@ -96,7 +101,7 @@ class InPick(Enum):
 
     NOTHING = 1.0
     HALVES = 0.5
-    LAST_RESORT = 0.1
+    LAST_RESORT = 0.05
     EXCLUDES = 0.0
 
 

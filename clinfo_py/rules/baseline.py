@@ -1,6 +1,6 @@
 """Sets devices and their figures against those of an earlier report."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..report import Device, Finding, Measurement, Report, kinds
@@ -17,12 +17,22 @@ class Expectation(NamedTuple):
     origin: str = ""
 
 
+def is_beside_job(device: Device) -> bool:
+    """Return whether another process is on the card, so that its rates say nothing about the hardware."""
+    return device.status == "busy" or device.health.in_use
+
+
+def usable_figures(device: Device) -> dict[str, Measurement]:
+    """Return the figures of a baseline's device that others can be held to."""
+    return {} if is_beside_job(device) else device.figures
+
+
 def expectation_for(baseline: Report | None, device: Device) -> Expectation:
     """Return the figures of the same device in the baseline, or else the median ones of its model there."""
-    measured = [each for each in (baseline.devices if baseline else ()) if each.figures]
+    measured = [each for each in (baseline.devices if baseline else ()) if usable_figures(each)]
     # Another model in the same slot is another device.
     if twin := next((each for each in measured if each == device and each.name == device.name), None):
-        return Expectation(twin.figures, f"the same device ({twin.id})")
+        return Expectation(twin.figures, f"the device in the same place ({twin.id})")
     alike = [each for each in measured if each.is_same_model(device)]
     by_test: dict[str, list[Measurement]] = {}
     for test, measurement in (item for each in alike for item in each.figures.items()):
@@ -43,11 +53,7 @@ def is_miss(found: Measurement | None, expected: Measurement, tolerance: float) 
 
 
 def against_baseline(
-    report: Report,
-    baseline: Report,
-    selection: Selection,
-    tolerance: float,
-    judges_rates: Callable[[Device], bool],
+    report: Report, baseline: Report, selection: Selection, tolerance: float
 ) -> Iterator[Finding]:
     yield from _missing_devices(report, baseline, selection)
     source = f" of {baseline.host.name} at {baseline.created}" if baseline.created else ""
@@ -59,7 +65,7 @@ def against_baseline(
             )
             advice = "Save a baseline that has this model, or select other devices."
             yield kinds.BASELINE_MEASUREMENT_MISSING.finding(device.id, message, advice=advice)
-        elif judges_rates(device):
+        elif not is_beside_job(device):
             tests, margin = ", ".join(figures), f"{tolerance * 100:g}%"
             message = f"Compared {tests} with {origin} in the baseline{source}, allowing {margin}."
             yield kinds.BASELINE_COMPARED.finding(device.id, message)

@@ -1,27 +1,18 @@
-"""Findings about trials that failed, and about those that a check needs and a report lacks."""
+"""Findings about the tests that a check needs and a report lacks."""
 
 from collections.abc import Iterator, Sequence
 
 from ..catalogue.needs import first_absence
 from ..catalogue.trials import MEMORY, TRIALS, TrialRow, When
-from ..report import Device, Finding, Report, kinds
+from ..report import Device, Finding, Report, Trial, kinds
 from ..units import format_size
-from .rule import rule
+from .requirements import Requirement
+from .selection import Selection
 
 # A memory test is rounded down, and the memory that is free moves a little.
 NEARLY_ALL = 0.99
-
-
-@rule()
-def failed_trials(report: Report) -> Iterator[Finding]:
-    for device in report.devices:
-        for name, trial in device.trials.items():
-            if trial.outcome != "failed":
-                continue
-            kind = TRIALS[name].failure if name in TRIALS else kinds.DEVICE_FAILED
-            # A fault has a finding of its own. So has the cause of a trial without a kind, if there is any.
-            if report.works(device) or not (trial.is_fault or kind is kinds.DEVICE_FAILED):
-                yield kind.finding(device.id, f"{name}: expected to pass, found {trial.detail}.")
+SKIPPED = Trial("skipped")
+ESSENTIAL_TRIALS = [row for row in TRIALS.values() if row.implied_by]
 
 
 def trial_findings(report: Report, device: Device, wanted: Sequence[TrialRow]) -> Iterator[Finding]:
@@ -50,15 +41,51 @@ def _is_covered(device: Device, row: TrialRow) -> bool:
         return False
     if device.status == "busy" or first_absence(device, row.needs):
         return True
+    if trial and trial.refused_allocation:
+        return True
     if row.implied_by:
         return device.figures.keys() >= set(row.implied_by)
     # A report of another command, or of an earlier release, has no entry. The verdict lists it as not tried.
     return trial is None
 
 
-def is_tested(device: Device) -> bool:
-    """Return whether any data was moved or computed on the device."""
-    return any(each.outcome != "skipped" for each in device.trials.values()) or bool(device.figures)
+def thoroughness(device: Device) -> int:
+    """Return 2 if a device has the results that a check needs, 1 if it has some result, and otherwise 0."""
+    if all(device.trials.get(row.name, SKIPPED).outcome != "skipped" for row in ESSENTIAL_TRIALS):
+        return 2
+    if not device.figures and all(each.outcome == "skipped" for each in device.trials.values()):
+        return 0
+    return 2 if all(_is_covered(device, row) for row in ESSENTIAL_TRIALS) else 1
+
+
+def untested_features(report: Report, requirements: Sequence[Requirement]) -> Iterator[Finding]:
+    """Yield a finding for each required feature that a saved report has only the device's word for."""
+    # A report without a complete scope predates these trials. Its verdict lists them as not tried.
+    required = {each.fact.feature for each in requirements if report.scope and report.scope.is_complete} - {
+        None
+    }
+    for row in (row for row in TRIALS.values() if row.needs and row.needs[-1].feature in required):
+        for device in report.devices:
+            is_shown = row.name in device.trials or row.needs[-1].feature in device.figures
+            if not is_shown and device.status == "ok" and not first_absence(device, row.needs):
+                message = (
+                    f"Expected a result for {row.name}, as it is required, found that it was never tested."
+                )
+                yield kinds.NOT_TESTED.finding(device.id, message)
+
+
+def untested_selection(report: Report, selection: Selection) -> Iterator[Finding]:
+    """Yield a finding if --device or --type takes in devices that a saved report left out."""
+    left_out = (
+        device
+        for platform in (report.scope.unselected if report.scope else ())
+        for device in platform.devices
+    )
+    if (selection.selectors or selection.types) and (
+        ids := [each.id for each in left_out if selection.admits(each)]
+    ):
+        message = f"Expected results for {', '.join(ids)} too, found that the saved run left them out."
+        yield kinds.NOT_TESTED.finding("selection", message)
 
 
 def short_memory_tests(report: Report, amount: int | float | None) -> Iterator[Finding]:

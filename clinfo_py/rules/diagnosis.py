@@ -7,9 +7,9 @@ from ..properties.derived import SUMMARY
 from ..remedies import worded
 from ..report import Finding, Report, kinds
 from ..report.finding import KINDS
-from . import coverage, devices, drivers, gpus, rates  # noqa: F401
+from . import devices, drivers, gpus, rates, trials  # noqa: F401
 from .rule import RULES
-from .selection import as_seen_by_selection
+from .selection import softened_for_unselected
 
 TABLE_ORDER = {code: position for position, code in enumerate(KINDS)}
 
@@ -32,7 +32,7 @@ def diagnose(report: Report) -> Report:
         key=lambda each: TABLE_ORDER[each.code],
     )
     if new:
-        report = report.with_findings(as_seen_by_selection(report, new))
+        report = report.with_findings(softened_for_unselected(report, new))
     if not whole.devices and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
         report = report.with_findings([_no_device(report)])
     if any(each.remedy for each in report.findings):

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
 from ..properties.derived import normalise_uuid
 from ..properties.table import VOLATILE
 from ..report import Device, Finding, Platform, Report, Value
 from ..report.comparison import Change
+from ..report.finding import InCheck
 from ..report.health import READINGS
 from ..report.identity import pair_devices
 from .property_filter import name_matches
@@ -26,12 +29,19 @@ def differences(old: Report, new: Report, tolerance: float, ignored: Sequence[st
 
 
 def new_errors(old: Report, new: Report) -> tuple[Finding, ...]:
-    """Return the errors of the newer report that the older did not have about the same device or subject."""
+    """Return the newer report's errors and signs of sickness that the older lacks for the same subject."""
+
+    def faults(report: Report) -> Iterator[Finding]:
+        for each in report.findings:
+            # A warning that only --strict raised tells of the check and not of the machine.
+            if each.fails_any_check or (each.severity == "error" and each.kind.in_check is not InCheck.USUAL):
+                yield each
+
     new_ids = {
         before.id: after.id for before, after in pair_devices(old.devices, new.devices) if before and after
     }
-    known = {(each.code, new_ids.get(each.subject, each.subject)) for each in old.errors}
-    return tuple(each for each in new.errors if (each.code, each.subject) not in known)
+    known = {(each.code, new_ids.get(each.subject, each.subject)) for each in old.findings}
+    return tuple(each for each in faults(new) if (each.code, each.subject) not in known)
 
 
 class _Comparer:
@@ -43,6 +53,9 @@ class _Comparer:
 
     def platforms(self) -> Iterator[Change]:
         unpaired = list(self.new.platforms)
+        old_names, new_names = (
+            {each.name for each in side.with_unselected().platforms} for side in (self.old, self.new)
+        )
         # Namesakes pair with their equals first, so that their order does not matter.
         for old in sorted(
             self.old.platforms, key=lambda old: all(old.properties != new.properties for new in unpaired)
@@ -50,10 +63,12 @@ class _Comparer:
             namesakes = [new for new in unpaired if new.name == old.name]
             if new := max(namesakes, key=lambda new: new.properties == old.properties, default=None):
                 unpaired.remove(new)
-                yield from self._properties(old, new)
-            else:
-                yield Change("removed", old.id, old.name)
-        yield from (Change("added", new.id, new.name) for new in unpaired)
+                yield from (replace(each, is_platform=True) for each in self._properties(old, new))
+            elif old.name not in new_names - {each.name for each in self.new.platforms}:
+                yield Change("removed", old.id, old.name, is_platform=True)
+        for new in unpaired:
+            if new.name not in old_names - {each.name for each in self.old.platforms}:
+                yield Change("added", new.id, new.name, is_platform=True)
 
     def devices(self) -> Iterator[Change]:
         for old, new in pair_devices(self.old.devices, self.new.devices):
@@ -63,7 +78,10 @@ class _Comparer:
                 yield from self._error_counts(old, new)
                 yield from self._properties(old, new)
                 yield from self._measurements(old, new)
-            elif only := old or new:
+            # A device that one side only left unselected has neither come nor gone.
+            elif (only := old or new) and only not in (
+                self.new if old else self.old
+            ).with_unselected().devices:
                 yield Change(
                     "removed" if old else "added", only.id, only.name, new=only.pci_address or only.uuid
                 )

@@ -12,7 +12,7 @@ from ..hostnames import fold
 from ..report import Device, Finding, Report, kinds
 from ..report.comparison import Fleet, Group
 from ..units import count, format_size, parse_time
-from .coverage import is_tested
+from .coverage import thoroughness
 from .outliers import Model, PeerReadings
 
 # What makes two devices the same model under the same driver. Every command records these.
@@ -46,7 +46,7 @@ class Node(NamedTuple):
     name: str
     label: str
     created: datetime | None = None
-    is_tested: bool = False
+    thoroughness: int = 0
     warnings: tuple[Finding, ...] = ()
 
 
@@ -77,7 +77,7 @@ class Survey:
             report.host.name or label,
             label,
             parse_time(report.created),
-            all(map(is_tested, devices)),
+            min(map(thoroughness, devices), default=0),
             tuple(each for each in warnings.values() if not each.kind.is_momentary),
         )
         key = self._add_node(node)
@@ -131,7 +131,9 @@ class Survey:
             *self._readings.findings(tolerance),
         ]
         named = [*(replace(each, subject=names[each.subject]) for each in findings), *self._absent(expected)]
-        tested = sum(self._nodes[int(key)].is_tested for builds, keys in ranked if builds for key in keys)
+        tested = sum(
+            self._nodes[int(key)].thoroughness > 0 for builds, keys in ranked if builds for key in keys
+        )
         return Fleet(
             len(names), groups, tuple(sorted(named, key=lambda each: (each.code, each.subject))), tested
         )
@@ -186,6 +188,10 @@ class Survey:
             created = self._nodes[int(key)].created
             if created is None:
                 yield kinds.STALE_REPORT.finding(key, "Its report does not say when it was made.")
+            elif created > now + CLOCK_SLACK:
+                yield kinds.STALE_REPORT.finding(
+                    key, "Its report is dated in the future.", advice="Set its clock."
+                )
             elif newest - created > STALE_AFTER:
                 age = count((newest - created).days, "day")
                 yield kinds.STALE_REPORT.finding(
@@ -193,22 +199,26 @@ class Survey:
                 )
 
     def _untested(self) -> Iterator[Finding]:
-        """Name the untested nodes, unless all are: a fleet of listings is an inventory."""
+        """Name the nodes that were tested less than others. A fleet of listings is only an inventory."""
         nodes = {
             key: self._nodes[int(key)] for builds, keys in self._groups.items() if builds for key in keys
         }
-        if any(node.is_tested for node in nodes.values()):
-            message = "Its report has a device that was never tested."
-            yield from (
-                kinds.NOT_TESTED.finding(key, message) for key, node in nodes.items() if not node.is_tested
-            )
+        best = max((node.thoroughness for node in nodes.values()), default=0)
+        for key, node in nodes.items():
+            if node.thoroughness < best:
+                how = "not tested as the others were" if node.thoroughness else "never tested"
+                yield kinds.NOT_TESTED.finding(key, f"Its report has a device that was {how}.")
 
     def _unshared_warnings(self) -> Iterator[Finding]:
-        """Repeat each warning that some node with the same hardware and drivers does not have."""
+        """Repeat each warning that would fail a check, or that some node of the same group does not have."""
         for keys in self._groups.values():
             warnings = [(key, warning) for key in keys for warning in self._nodes[int(key)].warnings]
             nodes_with = Counter(warning.code for _, warning in warnings)
-            yield from (_about_node(key, each) for key, each in warnings if nodes_with[each.code] < len(keys))
+            yield from (
+                _about_node(key, each)
+                for key, each in warnings
+                if nodes_with[each.code] < len(keys) or each.fails_any_check
+            )
 
     def _absent(self, expected: Sequence[str]) -> Iterator[Finding]:
         """Name the expected hosts that have no report. A name matches with or without its domain."""

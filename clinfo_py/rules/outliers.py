@@ -1,8 +1,9 @@
 """Finds the devices of a fleet whose figures, health or link stand out from others of their model."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
-from statistics import median
+from statistics import median_high, median_low, multimode
 
 from ..report import Device, Finding, kinds
 from ..report.health import READINGS
@@ -12,6 +13,8 @@ from ..units import format_figure, format_size, link_text
 DEVIATIONS_PER_MAD = 1.4826
 # Far enough out that the half million figures of a large fleet raise no alarm by chance.
 OUTLIER_DEVIATIONS = 6
+# Readings are few, and vary with a card's place in its rack, so their margins do most of that work.
+HEALTH_DEVIATIONS = 3
 FEWEST_PEERS = 3
 COMPARED_READINGS = {name: row.margin for name, row in READINGS.items() if row.margin}
 
@@ -32,12 +35,9 @@ class Series:
         self.places.append(place)
         self.values.append(value)
 
-    def middle_and_scatter(self) -> tuple[float, float]:
-        """Return the median, and the distance from it that chance does not reach."""
-        middle = median(self.values)
-        return middle, OUTLIER_DEVIATIONS * DEVIATIONS_PER_MAD * median(
-            [abs(each - middle) for each in self.values]
-        )
+    def deviation_from(self, middle: float) -> float:
+        """Return the standard deviation as the nearer half of the values tell it."""
+        return DEVIATIONS_PER_MAD * median_low([abs(each - middle) for each in self.values])
 
 
 class PeerReadings:
@@ -85,8 +85,9 @@ class PeerReadings:
                     < FEWEST_PEERS
                 ):
                     continue
-                middle, scatter = peers.middle_and_scatter()
-                allowed = max(scatter, tolerance * middle)
+                # The upper one, so that the slow are named even if they are half.
+                middle = median_high(peers.values)
+                allowed = max(OUTLIER_DEVIATIONS * peers.deviation_from(middle), tolerance * middle)
                 for (node, id), value in zip(series.places, series.values, strict=True):
                     if middle - value > allowed or (peers is series and value - middle > allowed):
                         on = f" on only {format_size(size)}" if size and peers is not series else ""
@@ -100,16 +101,14 @@ class PeerReadings:
         for (model, name), series in self._health.items():
             if len(series.values) < FEWEST_PEERS:
                 continue
-            (middle, scatter), margin, row = (
-                series.middle_and_scatter(),
-                COMPARED_READINGS[name],
-                READINGS[name],
-            )
+            margin, row = COMPARED_READINGS[name], READINGS[name]
+            # What may err either way is a setting, and its commonest value is the right one.
+            is_setting = margin.below < math.inf
+            middle = max(multimode(series.values)) if is_setting else median_low(series.values)
+            scatter = 0 if is_setting else HEALTH_DEVIATIONS * series.deviation_from(middle)
             for (node, id), value in zip(series.places, series.values, strict=True):
                 if not middle - max(scatter, margin.below) <= value <= middle + max(scatter, margin.above):
-                    message = (
-                        f"{id} {model[1]}: {name} is {row.text(value)}, and the median is {row.text(middle)}."
-                    )
+                    message = f"{id} {model[1]}: {name} is {row.text(value)}, and usually {row.text(middle)}."
                     yield kinds.HEALTH_OUTLIER.finding(node, message)
 
     def _slow_links(self) -> Iterator[Finding]:

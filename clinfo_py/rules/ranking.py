@@ -14,6 +14,8 @@ from .verdict import unmet
 # Single-precision lanes in one compute unit, which each vendor defines in its own way.
 LANES = {"amd": 64, "intel": 8, "apple": 128, "arm": 32, "qualcomm": 128}
 OTHER_GPU_LANES = 32
+# The factor on the score of a card that must be shared.
+SHARED = 0.1
 
 
 def estimated_flops(device: Device) -> float:
@@ -85,9 +87,11 @@ def drawbacks(report: Report, device: Device) -> dict[str, float]:
         if each.subject == device.id and each.kind.in_pick is not InPick.NOTHING
     }
     if device.health.is_working:
-        found["other work is using it"] = InPick.LAST_RESORT.value
+        found["other work is using it"] = SHARED
     elif device.health.is_full:
-        found["other processes hold nearly all of its memory"] = InPick.LAST_RESORT.value
+        found["other processes hold nearly all of its memory"] = SHARED
+    elif device.health.memory_total and 2 * (device.health.memory_used or 0) > device.health.memory_total:
+        found["other processes hold most of its memory"] = InPick.HALVES.value
     return found
 
 
@@ -96,11 +100,8 @@ def _rank(report: Report, device: Device, by: str) -> tuple[float, ...]:
     score, health = CRITERIA[by].score(device) or 0, device.health
     # Rounded, so that a shared card exactly ten times as fast ties, and then wins by its plain score.
     lowered = float(f"{score * prod(drawbacks(report, device).values()):.9g}")
-    is_sound = report.works(device) and not any(
-        each.subject == device.id and each.kind.in_pick is InPick.LAST_RESORT for each in report.findings
-    )
     used = min(health.memory_used or 0, 1 << 64) if health.holds_memory else 0
-    return (not device.is_software, lowered, score, is_sound, not health.in_use, -used)
+    return (not device.is_software, lowered, score, not health.in_use, -used)
 
 
 def best_device(

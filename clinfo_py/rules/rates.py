@@ -4,11 +4,10 @@ Rates measured beside other work are left out.
 """
 
 from collections.abc import Iterator, Sequence
-from statistics import median_high
 
 from ..catalogue.benchmarks import BENCHMARKS
 from ..report import Device, Finding, Measurement, Report, kinds
-from ..units import MIB, format_figure, format_size
+from ..units import MIB, format_figure, format_size, link_text
 from .rule import rule
 
 SHARE_OF_LIMIT = 0.5
@@ -36,27 +35,34 @@ def memory_rates(device: Device) -> dict[str, Measurement]:
     }
 
 
-def slow_tests(device: Device, report: Report) -> dict[str, float]:
-    """Return the tests in which a card is far behind the like cards beside it, each with their median."""
-    if device.is_cpu or device.is_software or not device.measurements:
-        return {}
-    siblings = [
-        each for each in report.devices if each.measurements and each != device and device.is_same_model(each)
-    ]
-    theirs = [judged_rates(each) for each in siblings]
+def _siblings(device: Device, report: Report) -> list[Device]:
+    if device.is_cpu or device.is_software:
+        return []
+    return [each for each in report.devices if each != device and device.is_same_model(each)]
+
+
+def slow_tests(device: Device, report: Report) -> dict[str, Device]:
+    """Return the tests in which a card is far behind its siblings, each with the one that sets the mark."""
+    theirs = [(each, judged_rates(each)) for each in _siblings(device, report)]
     slow = {}
     for test, own in judged_rates(device).items():
-        # Like cards may sit in unlike slots.
-        if BENCHMARKS[test].crosses_link and not own.limit:
-            continue
-        peers = (rates[test] for rates in theirs if test in rates)
-        values = [
-            each.value for each in peers if each.value and each.limit == own.limit and own.compares_with(each)
+        crosses_link = BENCHMARKS[test].crosses_link
+        peers = [
+            (rates[test].value or 0, sibling)
+            for sibling, rates in theirs
+            # Like cards may sit in unlike slots.
+            if test in rates and rates[test].limit == own.limit and own.compares_with(rates[test])
         ]
-        # Interruptions only ever lower a sample, so of noisy ones the best is nearest to the truth.
-        best = max(own.value or 0, *own.samples) if "noisy" in own.flags and own.samples else own.value or 0
-        if values and best < SHARE_OF_SIBLINGS * median_high(values):
-            slow[test] = median_high(values)
+        if not peers or (crosses_link and not own.limit):
+            continue
+        peers.sort(key=lambda peer: peer[0])
+        # A card cannot be too fast, so the best sets the mark. But half of a server's cards may hang off
+        # the far socket, so for transfers it is the lower middle one.
+        mark, sibling = peers[max(len(peers) // 2 - 1, 0) if crosses_link else -1]
+        # Interruptions only ever lower a sample, so noisy ones are judged by their upper quartile.
+        upper = sorted(own.samples)[len(own.samples) * 3 // 4] if "noisy" in own.flags and own.samples else 0
+        if max(own.value or 0, upper) < SHARE_OF_SIBLINGS * mark:
+            slow[test] = sibling
     return slow
 
 
@@ -95,14 +101,33 @@ def slow_memory(report: Report) -> Iterator[Finding]:
 def slower_than_siblings(report: Report) -> Iterator[Finding]:
     for device in _behind_any(report.devices):
         if slow := slow_tests(device, report):
-            test = min(slow, key=lambda test: (device.measurements[test].value or 0) / slow[test])
-            own = device.measurements[test]
-            others = ", ".join(each for each in slow if each != test)
-            usual, found = (format_figure(each or 0, own.unit) for each in (slow[test], own.value))
+            marks = {test: sibling.measurements[test].value or 1 for test, sibling in slow.items()}
+            test = min(slow, key=lambda test: (device.measurements[test].value or 0) / marks[test])
+            own, others = device.measurements[test], ", ".join(each for each in slow if each != test)
+            usual, found = (format_figure(each or 0, own.unit) for each in (marks[test], own.value))
             message = (
-                f"{test}: expected at least {SHARE_OF_SIBLINGS:.0%} of the {usual} of the like cards "
-                f"beside it, found {found}."
-            )
-            yield kinds.SLOWER_THAN_SIBLINGS.finding(
-                device.id, message + (f" It is also behind in {others}." if others else "")
-            )
+                f"{test}: expected at least {SHARE_OF_SIBLINGS:.0%} of the {usual} of the like card "
+                f"{slow[test].id}, found {found}."
+            ) + (f" It is also behind in {others}." if others else "")
+            yield kinds.SLOWER_THAN_SIBLINGS.finding(device.id, message)
+
+
+@rule()
+def slower_slots(report: Report) -> Iterator[Finding]:
+    """Warn of a card whose slot offers less than a sibling's.
+
+    Some boards are built so, and some misconfigured.
+    """
+    slots = {
+        each.id: (each.health.pcie_max_generation, each.health.pcie_max_width) for each in report.devices
+    }
+    for device in report.devices if len(set(slots.values())) > 1 else ():
+        own = slots[device.id]
+        for sibling in _siblings(device, report):
+            other = slots[sibling.id]
+            if any(mine and theirs and mine < theirs for mine, theirs in zip(own, other, strict=True)):
+                message = (
+                    f"PCIe slot: expected {link_text(*other)} as for {sibling.id}, found {link_text(*own)}."
+                )
+                yield kinds.LINK_DEGRADED.finding(device.id, message)
+                break

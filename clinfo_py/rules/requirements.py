@@ -45,7 +45,9 @@ class Fact(NamedTuple):
 
     read: Callable[[Device, Properties], object]
     kind: ValueType
+    # The benchmark that gives it, or the feature that it stands for.
     test: str | None = None
+    feature: str | None = None
 
 
 class Requirement(NamedTuple):
@@ -98,7 +100,9 @@ def _fact(name: str, *, is_quantity: bool) -> Fact:
         kind = comparisons.figure(BENCHMARKS[test].unit)
         return Fact(lambda device, _: (each := device.measurements.get(test)) and each.figure, kind, test)
     if name in FEATURES:
-        return Fact(lambda device, platform: FEATURES[name](device.properties), comparisons.TRUTH)
+        return Fact(
+            lambda device, platform: FEATURES[name](device.properties), comparisons.TRUTH, feature=name
+        )
     if name in DERIVED:
         return DERIVED[name]
     if name in HEALTH_TYPES:
@@ -107,7 +111,11 @@ def _fact(name: str, *, is_quantity: bool) -> Fact:
     if known := next((QUERIES_BY_NAME[each] for each in spellings if each in QUERIES_BY_NAME), None):
         return Fact(lambda device, platform: (platform | device.properties).get(known.name), _kind_of(known))
     if re.match(r"cl(es)?_(?!device|platform|driver)[a-z0-9]+_\w", name):
-        return Fact(lambda device, platform: _has_extension(name, device, platform), comparisons.TRUTH)
+        return Fact(
+            lambda device, platform: _has_extension(name, device, platform),
+            comparisons.TRUTH,
+            feature=name.removeprefix("cl_khr_"),
+        )
     hint = suggestion(query.short_name(name), NAMES)
     raise UsageError(f"{name} is no feature, extension, property, test or health value.{hint}")
 

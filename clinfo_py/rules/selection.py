@@ -33,8 +33,8 @@ class Selection(NamedTuple):
     types: frozenset[str] = frozenset()
     wants_hardware: bool = False
 
-    def as_it_counts(self, device: Device) -> Device:
-        """Return the device with the type that this selection believes of it."""
+    def with_believed_type(self, device: Device) -> Device:
+        """Return the device, as a CPU if it is software that must not pass for other hardware."""
         if not self.wants_hardware or self.selectors or not device.is_software:
             return device
         return replace(
@@ -43,7 +43,7 @@ class Selection(NamedTuple):
 
     def admits(self, device: Device) -> bool:
         is_named = not self.selectors or any(selector.matches(device) for selector in self.selectors)
-        return is_named and self._admits_type(self.as_it_counts(device))
+        return is_named and self._admits_type(self.with_believed_type(device))
 
     def _admits_type(self, device: Device) -> bool:
         # A device that would not tell its type may be of the one that is wanted.
@@ -120,17 +120,16 @@ def narrow(report: Report, selection: Selection, chosen: Sequence[Device]) -> Re
             unselected.append(
                 Platform(platform.index, platform.name, embedded=platform.embedded, devices=outlines)
             )
-    earlier = report.scope or Scope(is_complete=False)
     scope = Scope(
-        tuple(selector.text for selector in selection.selectors) or earlier.devices,
-        tuple(sorted(selection.types)) or earlier.types,
+        tuple(selector.text for selector in selection.selectors),
+        tuple(sorted(selection.types)),
         tuple(unselected),
-        any(selector.is_open for selector in selection.selectors) if selection.selectors else earlier.is_open,
-        earlier.is_complete,
+        is_open=any(selector.is_open for selector in selection.selectors),
+        is_complete=bool(report.scope and report.scope.is_complete),
     )
     narrowed = replace(report, platforms=tuple(platforms), scope=scope)
     absence = [_no_match(report, selection)] if report.devices and not chosen else []
-    return replace(narrowed, findings=(*as_seen_by_selection(narrowed, report.findings), *absence))
+    return replace(narrowed, findings=(*softened_for_unselected(narrowed, report.findings), *absence))
 
 
 def _outline(device: Device) -> Device:
@@ -158,7 +157,7 @@ def unselected_ids(report: Report) -> set[str]:
     return ids
 
 
-def as_seen_by_selection(report: Report, findings: Iterable[Finding]) -> Iterator[Finding]:
+def softened_for_unselected(report: Report, findings: Iterable[Finding]) -> Iterator[Finding]:
     """Yield the findings, with errors about what the report left out as warnings, and without such info."""
     others = unselected_ids(report)
     names_devices = bool(report.scope and report.scope.devices and report.platforms)
@@ -171,7 +170,7 @@ def as_seen_by_selection(report: Report, findings: Iterable[Finding]) -> Iterato
 
 def _no_match(report: Report, selection: Selection) -> Finding:
     def described(device: Device) -> str:
-        kind = "/".join(device.types) if selection.as_it_counts(device) is device else "software"
+        kind = "/".join(device.types) if selection.with_believed_type(device) is device else "software"
         return f"{device.id} {device.name} ({kind})"
 
     selectors = selection.unmatched(report) or selection.selectors

@@ -9,8 +9,8 @@ from ..catalogue.trials import TrialRow
 from ..report import Device, Finding, Gpu, Report, kinds
 from ..report.finding import InCheck
 from ..report.identity import group_by_hardware
-from .baseline import against_baseline, expectation_for, is_miss
-from .coverage import short_memory_tests, trial_findings
+from .baseline import against_baseline, expectation_for, is_beside_job, is_miss
+from .coverage import short_memory_tests, trial_findings, untested_features, untested_selection
 from .diagnosis import diagnose
 from .figures import doubt_about
 from .missing import is_expected, missing_gpus
@@ -33,13 +33,12 @@ class Terms(NamedTuple):
     @property
     def are_new(self) -> bool:
         """Whether they replace the terms on which a saved report was judged."""
-        return bool(
-            self.requirements or self.min_devices or self.baseline or self.selection.types or self.allow_busy
-        )
+        return bool(self.requirements or self.min_devices or self.baseline or self.selection.types)
 
-    def judges_rates(self, device: Device) -> bool:
-        """Return whether the baseline and requirements on rates apply to the device."""
-        return not (self.allow_busy and (device.status == "busy" or device.health.in_use))
+    def requirements_for(self, device: Device) -> list[Requirement]:
+        """Return the requirements that apply. --allow-busy waives those on the rates of a card in use."""
+        is_waived = self.allow_busy and is_beside_job(device)
+        return [each for each in self.requirements if not (is_waived and each.fact.test)]
 
     def is_short(self, device: Device, test: str) -> bool:
         """Return whether a figure that was measured misses the baseline or a requirement."""
@@ -63,8 +62,9 @@ def judge(report: Report, terms: Terms) -> Report:
     )
     report = report.with_findings(_unmet_terms(report, terms))
     if terms.baseline:
-        found = against_baseline(report, terms.baseline, terms.selection, terms.tolerance, terms.judges_rates)
-        report = report.with_findings(found)
+        report = report.with_findings(
+            against_baseline(report, terms.baseline, terms.selection, terms.tolerance)
+        )
     return report
 
 
@@ -76,10 +76,15 @@ def without_verdict(report: Report) -> Report:
 
 
 def judge_saved(report: Report, terms: Terms, memory: int | float | None) -> Report:
-    """Judge a saved report. Its own verdict stands unless the terms are new."""
+    """Judge a saved report.
+
+    What an earlier check made of it is kept, unless this one has terms of its own.
+    """
     report = diagnose(without_verdict(report) if terms.are_new else report)
+    gaps = list(untested_selection(report, terms.selection))
     report = narrow(report, terms.selection, terms.selection.choose(report))
-    report = judge(report.with_findings(short_memory_tests(report, memory)), terms)
+    gaps += [*short_memory_tests(report, memory), *untested_features(report, terms.requirements)]
+    report = judge(report.with_findings(gaps), terms)
     when = f" on {report.host.name} at {report.created}" if report.created else ""
     message = f"Judged only by what the file records{when}. Nothing was run now."
     earlier = (each for each in report.findings if each.kind is not kinds.REPLAYED)
@@ -99,28 +104,29 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
             return not any(selection.could_name(gpu, report.devices) for gpu in cards_of(finding))
         return finding.subject in others or finding.kind.spares_named_devices
 
-    def fails(finding: Finding) -> bool:
-        if selection.selectors and is_outside_named_devices(finding):
-            return False
-        wants_cpu = selection.types == {"cpu"}
-        match finding.kind.in_check:
-            case InCheck.NEVER_FAILS:
-                return False
-            case InCheck.FAILS_UNLESS_ALLOW_BUSY:
-                return not terms.allow_busy and finding.subject not in others
-            case InCheck.FAILS:
-                is_fatal = True
-            case InCheck.FAILS_UNLESS_CPU:
-                is_fatal = not wants_cpu
-            case InCheck.FAILS_IF_CARD_EXPECTED:
-                is_fatal = not wants_cpu and any(is_expected(whole, gpu) for gpu in cards_of(finding))
-            case _:
-                is_fatal = False
-        return (is_fatal and finding.subject not in others) or (
-            terms.strict and finding.severity == "warning"
+    def judged(finding: Finding) -> Finding:
+        in_check, is_selected = finding.kind.in_check, finding.subject not in others
+        is_excused = (
+            (selection.selectors and is_outside_named_devices(finding))
+            or in_check is InCheck.NEVER_FAILS
+            or (in_check is InCheck.FAILS_UNLESS_ALLOW_BUSY and terms.allow_busy)
         )
+        if is_excused:
+            return finding.unraised()
+        wants_gpus = selection.types != {"cpu"}
+        is_fatal = (
+            in_check in {InCheck.FAILS, InCheck.FAILS_UNLESS_ALLOW_BUSY}
+            or (in_check is InCheck.FAILS_UNLESS_CPU and wants_gpus)
+            or (
+                in_check is InCheck.FAILS_IF_CARD_EXPECTED
+                and wants_gpus
+                and any(is_expected(whole, gpu) for gpu in cards_of(finding))
+            )
+        )
+        fails = (is_fatal and is_selected) or (terms.strict and finding.severity == "warning")
+        return finding.raised() if fails else finding
 
-    return replace(report, findings=tuple(each.raised() if fails(each) else each for each in report.findings))
+    return replace(report, findings=tuple(map(judged, report.findings)))
 
 
 def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
@@ -133,16 +139,12 @@ def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
         if wanted_types and not device.types and report.works(device):
             message = f"Expected type {wanted_types}, found that it tells none."
             yield kinds.REQUIREMENT_FAILED.finding(device.id, message)
-        requirements = [
-            each for each in terms.requirements if not each.fact.test or terms.judges_rates(device)
-        ]
-        yield from unmet(report, terms.selection.as_it_counts(device), requirements)
+        requirements = terms.requirements_for(device)
+        yield from unmet(report, terms.selection.with_believed_type(device), requirements)
         if device.health.in_use and device.status == "ok":
-            is_asked = terms.judges_rates(device) and (
-                terms.baseline or any(each.fact.test for each in requirements)
-            )
-            exception = ", except where a baseline or a requirement asked" if is_asked else ""
-            message = f"Another process is using the card, so its rates were not judged{exception}."
+            exception = ", except by --require" if any(each.fact.test for each in requirements) else ""
+            baseline = " Nothing was compared with the baseline." if terms.baseline else ""
+            message = f"Another process is using the card, so its rates were not judged{exception}.{baseline}"
             yield kinds.RATES_NOT_JUDGED.finding(device.id, message)
 
 

@@ -95,3 +95,12 @@ class System(ABC):
     def others_processor_seconds(self) -> float:
         """Return a running total of other processes' time, per processor that this one may use."""
         return 0
+
+    def process_limits(self) -> dict[str, int]:
+        """Return this process's limits, under the flags and in the units of `ulimit`."""
+        return {}
+
+    # Files
+
+    def change_owner(self, descriptor: int, user: int, group: int) -> None:  # noqa: B027
+        """Give an open file to a user and a group."""

@@ -18,6 +18,17 @@ if TYPE_CHECKING:
 
 assert sys.platform != "win32"
 
+import resource
+
+# By the flag of ulimit: the resource, and the unit in which ulimit counts it.
+ULIMITS = {
+    "u": (resource.RLIMIT_NPROC, 1),
+    "n": (resource.RLIMIT_NOFILE, 1),
+    "v": (resource.RLIMIT_AS, 1024),
+    "d": (resource.RLIMIT_DATA, 1024),
+    "s": (resource.RLIMIT_STACK, 1024),
+}
+
 
 class Posix(System):
     def library_of(self, function: object) -> str:
@@ -65,8 +76,6 @@ class Posix(System):
         return f"crashed with {names.get(-status, f'signal {-status}')}"
 
     def prepare_worker(self, lifeline: int, report_exit: Callable[[int], None]) -> None:
-        import resource
-
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         # A parent that ignores SIGCHLD is never told how its children ended. The setting is inherited, so
         # this process can see it, and stays behind to tell the parent while a child of its own does the work.
@@ -79,12 +88,18 @@ class Posix(System):
         os._exit(1)
 
     def common_facts(self, family: str) -> Host:
-        import resource
-
         from ..host.facts import common_facts
 
-        limit, _ = resource.getrlimit(resource.RLIMIT_AS)
-        is_limited = limit != resource.RLIM_INFINITY
+        kibibytes = self.process_limits().get("v")
         return common_facts(
-            family, superuser=os.geteuid() == 0, address_space_limit=limit if is_limited else None
+            family, superuser=os.geteuid() == 0, address_space_limit=kibibytes and kibibytes * 1024
         )
+
+    def process_limits(self) -> dict[str, int]:
+        limits = {flag: (resource.getrlimit(name)[0], unit) for flag, (name, unit) in ULIMITS.items()}
+        return {
+            flag: limit // unit for flag, (limit, unit) in limits.items() if limit != resource.RLIM_INFINITY
+        }
+
+    def change_owner(self, descriptor: int, user: int, group: int) -> None:
+        os.fchown(descriptor, user, group)

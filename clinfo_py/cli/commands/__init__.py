@@ -22,11 +22,11 @@ class CommandModule(Protocol):
     def command(self) -> Callable[..., int]: ...
 
 
-Loader = Callable[[], CommandModule]
+ImportCommand = Callable[[], CommandModule]
 
 
 class Command(NamedTuple):
-    load: Loader
+    load: ImportCommand
     # What the first worker does while the arguments are parsed, if the command always needs one.
     ahead: "tuple[Ahead, ...]"
     # Whether its --output says that the machine passed. A run that is stopped must then replace the file.
@@ -38,7 +38,7 @@ COMMANDS: dict[str, Command] = {}
 
 def _row(
     name: str, ahead: "tuple[Ahead, ...]" = (), *, gives_verdict: bool = False
-) -> Callable[[Loader], None]:
+) -> Callable[[ImportCommand], None]:
     return lambda load: COMMANDS.update({name: Command(load, ahead, gives_verdict)})
 
 
