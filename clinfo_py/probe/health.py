@@ -11,7 +11,7 @@ from ..catalogue.benchmarks import BENCHMARKS
 from ..host.visibility import can_open
 from ..protocol import ReadHealth, ReadHealthUnderLoad
 from ..report import Health, Host
-from ..report.health import COUNTERS, READINGS
+from ..report.health import COUNTERS, IDLE_MEMORY, READINGS
 from .device import DeviceProbe
 from .faults import Fault
 from .pool import PoolClient, WorkerPool
@@ -117,9 +117,17 @@ def record_counters(probe: DeviceProbe, later: Health) -> None:
     probe.update(health=replace(device.health, **counts), counter_rises=dict(rises))
 
 
-def notice_new_processes(probe: DeviceProbe) -> None:
-    """Record the processes that came to the card since its first reading, which spare its rates a verdict."""
-    fresh = probe.fetch_health(is_repeat=True)
-    # One of them may be this program's own worker.
-    if isinstance(fresh, Health) and (others := (fresh.processes or 0) - 1) > 0:
-        probe.update(health=replace(probe.device.health, processes=others))
+def notice_new_work(probe: DeviceProbe) -> None:
+    """If a job has come to the card since its first reading, record that and mark its figures as busy.
+
+    The device's context must be closed, or this program would take itself for the job.
+    """
+    fresh, first = probe.fetch_health(is_repeat=True), probe.device.health
+    if not isinstance(fresh, Health):
+        return
+    # Utilisation alone may still show this program's own tests.
+    holds_more = (fresh.memory_used or 0) > (first.memory_used or 0) + IDLE_MEMORY
+    if fresh.processes or (fresh.is_working and holds_more):
+        use = {name: getattr(fresh, name) for name, row in READINGS.items() if row.is_disturbed_by_tests}
+        busy = {test: replace(each, flags=("busy",)) for test, each in probe.device.figures.items()}
+        probe.update(health=replace(first, **use), measurements=probe.device.measurements | busy)

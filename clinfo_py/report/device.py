@@ -95,14 +95,15 @@ class Trial(Struct, frozen=True):
     offsets: tuple[int, ...] = ()
     bits: tuple[int, ...] = ()
     is_fault: bool = False
+    refused_allocation: int | None = None
 
 
 class Device(Struct, frozen=True, eq=False):
     """One entry of a platform. Two are equal when they are the same hardware under the same platform.
 
-    `refused_allocation` is the smallest buffer that the driver refused to a benchmark. `counter_rises` says
-    by how much each counter of errors in `health` rose during the run. `partition_of` is the card's address,
-    where `pci_address` is that of a compute partition.
+    `refused_allocation` is the smallest buffer that the driver refused to a trial or a benchmark.
+    `counter_rises` says by how much each counter of errors in `health` rose during the run. `partition_of` is
+    the card's address, where `pci_address` is that of a compute partition.
     """
 
     id: Annotated[str, Meta(pattern=r"^[0-9]{1,6}:[0-9]{1,6}$")]

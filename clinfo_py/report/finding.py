@@ -79,6 +79,23 @@ class Finding(Struct, frozen=True):
         """Whether it makes the exit status other than 0."""
         return self.severity == "error" or self.kind.in_check is InCheck.NO_DEVICE
 
+    @property
+    def fails_any_check(self) -> bool:
+        """Whether it is an error of its own, or a warning that every check makes one."""
+        return any(
+            each.kind.in_check is InCheck.FAILS or each.unraised().severity == "error"
+            for each in (self, *self.consequences)
+        )
+
+    @property
+    def judged_parts(self) -> tuple["Finding", ...]:
+        """The findings whose rows say what this one does to a check.
+
+        The cause of a missing card counts for just as much as the card does.
+        """
+        is_only_a_cause = not self.cards and any(each.cards for each in self.consequences)
+        return self.consequences if is_only_a_cause else (self, *self.consequences)
+
     def explaining(self, *consequences: "Finding") -> "Finding":
         """Return it with these findings folded into it, and with theirs."""
         added = (
@@ -114,7 +131,7 @@ class InPick(Enum):
 
     NOTHING = 1.0
     HALVES = 0.5
-    LAST_RESORT = 0.1
+    LAST_RESORT = 0.05
     EXCLUDES = 0.0
 
 

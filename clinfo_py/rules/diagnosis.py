@@ -6,10 +6,10 @@ from ..catalogue.trials import TRIALS
 from ..properties.derived import SUMMARY
 from ..remedies import worded
 from ..report import Finding, Report, kinds
-from . import allotment, coverage, devices, drivers, duplicates, failures, gpus, health, loaders, mesa, rates  # noqa: F401
+from . import allotment, devices, drivers, duplicates, failures, gpus, health, loaders, mesa, rates, trials  # noqa: F401
 from .folding import folded
 from .rule import RULES
-from .selection import as_seen_by_selection
+from .selection import softened_for_unselected
 
 
 def needed_properties() -> frozenset[str]:
@@ -27,7 +27,7 @@ def diagnose(report: Report) -> Report:
     found = (each for rule in RULES if rule.applies_to(report) for each in rule.find(whole))
     kept, new = folded(report.findings, found)
     new.sort(key=lambda each: each.kind.position)
-    report = replace(report, findings=(*kept, *as_seen_by_selection(report, new)))
+    report = replace(report, findings=(*kept, *softened_for_unselected(report, new)))
     if not whole.devices and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
         report = report.with_findings([_no_device(report)])
     if any(each.remedy for each in report.findings):
