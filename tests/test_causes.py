@@ -86,7 +86,7 @@ def test_a_card_off_the_bus_has_the_kernels_lines_for_it_alone(nvidia):
     serve(nvidia, "nvidia", 1)
     fall_off_bus(nvidia, 2)
     finding = assert_cause(nvidia, "gpu-off-bus", address(2), "79, GPU has fallen", "Power-cycle")
-    assert "jane" not in str(finding) and "Graphics Exception" not in str(finding)
+    assert "jane" not in nvidia.json("list").stdout and "Graphics Exception" not in str(finding)
 
 
 def test_a_stopped_fabric_manager(nvidia):
@@ -116,7 +116,11 @@ def test_a_suspend_explains_no_platform_and_a_refused_context(nvidia):
     serve(nvidia, "nvidia")
     assert_cause(nvidia, "broken-by-suspend", "rmmod nvidia_uvm")
     serve(nvidia, "nvidia", 1, 2, faults=["error -9999 at context on 0"])
-    assert assert_cause(nvidia, "broken-by-suspend", "context-failed")["severity"] == "error"
+    assert nvidia.json("list").codes("error") == {"context-failed"}
+    serve(nvidia, "nvidia", 1, 2, faults=["error -9999 at context"])
+    screen = nvidia.run("doctor")
+    assert (screen.status, screen.stdout.count("(broken-by-suspend)")) == (1, 1)
+    assert "1 problem found.\n\nerror: 0:0, 0:1: " in screen.stdout
 
 
 def test_a_container_that_lost_its_rights(nvidia):
@@ -191,6 +195,7 @@ def test_an_environments_library_is_blamed_and_the_advice_brings_the_driver_back
     )
     machine.env["LD_LIBRARY_PATH"] += f":{machine.folder}/env:{machine.folder}/system"
     finding = assert_cause(machine, "library-shadowed", f"{machine.folder}/env", fails=False)
+    assert str(machine.folder) not in machine.json("list", "--redact").stdout
     mended = machine.shell(f"{finding['command']} && clinfo-py list --json")
     assert (".disabled" in str(finding), mended.status, problems(mended)) == (False, 0, [])
 

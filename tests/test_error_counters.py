@@ -65,7 +65,7 @@ def test_each_fault_of_a_card_is_one_finding(machine):
     serve(machine, "nvidia", *range(1, len(FAULTS) + 1))
     machine.add_nvml(*(AGED | fault | {"pci": address(bus)} for bus, (fault, _) in enumerate(FAULTS, 1)))
     found = sorted(
-        (each["subject"], each["code"]) for each in problems(machine.json("dump", "--no-validate"))
+        (each["subject"], each["code"]) for each in problems(machine.json("dump", "--all", "--no-validate"))
     )
     assert found == sorted((f"0:{index}", code) for index, (_, code) in enumerate(FAULTS) if code)
 

@@ -67,7 +67,7 @@ def check(
             need_extra(*row.extra, f"--{row.name}")
     quick = [row for row in trials_for(When.ALWAYS, When.IN_CHECK) if row.code]
     with start_probe("check", "applicable", timeout, progress, deadline=deadline) as machine:
-        probes = machine.discover(terms.selection.choose)
+        probes = machine.discover(terms.selection.choose, slow_health=True)
         machine.examine(probes, DeviceProbe.validate, lambda probe: run_trials(probe, quick), keep_first=True)
         if isinstance(amount, int):
             amount = sizing.checked_memory_test_size(

@@ -128,7 +128,7 @@ def doctor(
     """Walk from the loader to a kernel's result, and set what is found against the host's GPUs."""
     selection = parse_selection(devices, types)
     with start_probe("doctor", "applicable", timeout, progress) as machine:
-        probes = machine.discover(selection.choose)
+        probes = machine.discover(selection.choose, slow_health=True)
         machine.examine(probes, DeviceProbe.validate, run_core_trials)
         machine.compare_loaders()
         return narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])

@@ -40,7 +40,11 @@ def pci_folder(address: str) -> Path:
 
 def is_asleep(gpu: Gpu) -> bool:
     """Return whether a laptop has powered the card down. Reading from it would wake it."""
-    return files.read(pci_folder(gpu.subject) / "power/runtime_status") in {"suspended", "suspending"}
+    is_switched_off = files.read(files.at("/proc/acpi/bbswitch")) == f"{gpu.address} OFF"
+    return is_switched_off or files.read(pci_folder(gpu.subject) / "power/runtime_status") in {
+        "suspended",
+        "suspending",
+    }
 
 
 def find_gpus() -> tuple[tuple[Gpu, ...], tuple[str, ...]]:

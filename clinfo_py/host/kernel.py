@@ -22,7 +22,7 @@ VERSION = re.compile(r"\b\d{3,4}\.\d+(\.\d+)?\b")
 
 def with_trouble_facts(host: Host, addresses: Collection[str]) -> Host:
     """Return `host` with the kernel's side of its GPUs, and the state and log lines of the named ones."""
-    log = kernel_log.read_log()
+    log = kernel_log.read_log() if addresses else []
     return replace(
         host,
         gpus=tuple(_examined(gpu, log) if gpu.address in addresses else gpu for gpu in host.gpus),

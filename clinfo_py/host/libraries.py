@@ -80,7 +80,8 @@ def shadowing_folders() -> list[str]:
 def installed_drivers() -> list[str]:
     folders = _library_folders()
     found = (next(iter(_find(name, folders)), None) for name in DRIVER_LIBRARIES)
-    return [path for path in found if path]
+    # The cpu extra's runtime is not meant to be registered.
+    return [path for path in found if path and not (path.endswith("intelocl.so") and "/oneapi/" not in path)]
 
 
 def other_loaders(name: str, own: str) -> list[str]:

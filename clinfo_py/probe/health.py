@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from msgspec.structs import asdict, replace
 
 from ..catalogue.benchmarks import BENCHMARKS
+from ..host.gpus import is_asleep
 from ..host.visibility import can_open
 from ..protocol import ReadHealth, ReadHealthUnderLoad
-from ..report import Health, Host
+from ..report import Gpu, Health, Host
 from ..report.health import COUNTERS, IDLE_MEMORY, READINGS
 from .device import DeviceProbe
 from .faults import Fault
 from .pool import PoolClient, WorkerPool
+from .supervisor import Supervisor
 
 
 class BackgroundReading:
@@ -79,6 +81,19 @@ class SlowHealth:
                 values = {name: value for name, value in asdict(outcome).items() if value is not None}
                 outcome = replace(probe.device.health, **values)
             probe.record_health(outcome)
+
+
+def read_missing_cards(supervisor: Supervisor, cards: Sequence[Gpu]) -> dict[str, Health]:
+    """Return what NVML tells of the cards that OpenCL lacks, by address. It spares dead and sleeping ones."""
+    pool = WorkerPool(supervisor, {})
+    readings = {
+        gpu.subject: BackgroundReading(pool, ReadHealth(gpu.subject, gpu.vendor))
+        for gpu in cards
+        if gpu.kernel_driver == "nvidia" and not gpu.is_off_bus and not is_asleep(gpu)
+    }
+    outcomes = {address: reading.outcome() for address, reading in readings.items()}
+    pool.kill()
+    return {address: each for address, each in outcomes.items() if isinstance(each, Health)}
 
 
 def read_again(probe: DeviceProbe) -> None:

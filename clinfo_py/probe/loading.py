@@ -219,8 +219,13 @@ class DriverLoading:
             return replace(driver, shadowed_by=shadowing_folder(self.supervisor, driver))
         return driver
 
-    def listen_to(self, drivers: Sequence[Driver]) -> None:
-        """Load each working driver alone, and record what it prints while it looks for its cards."""
+    def listen_to(self, vendors: set[str]) -> None:
+        """Load these vendors' working drivers alone, and record what they print as they seek cards."""
+        drivers = [
+            each
+            for each in self.drivers
+            if each.state == "loaded" and vendor_of_library(each.library) in vendors
+        ]
         for driver, outcome in zip(
             drivers, self.supervisor.side_by_side(self._try, [[each] for each in drivers]), strict=True
         ):

@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from .. import __version__
 from ..host import libraries
 from ..host.files import exists, text_of
-from ..host.gpus import is_asleep
-from ..protocol import LoadDrivers, ReadHealth
+from ..protocol import LoadDrivers
 from ..report import (
     FORMAT_VERSION,
     Action,
@@ -29,7 +28,7 @@ from ..systems import system
 from .addresses import locate_amd_devices
 from .device import DeviceProbe
 from .faults import Fault
-from .health import EarlyHealth, SlowHealth
+from .health import EarlyHealth, SlowHealth, read_missing_cards
 from .loading import DriverLoading
 from .platform import PlatformProbe
 from .pool import PoolClient, WorkerPool
@@ -70,7 +69,7 @@ class MachineProbe:
         self.supervisor.close()
 
     def discover(
-        self, choose: Callable[[Report], Sequence[Device]], *, health: bool = True
+        self, choose: Callable[[Report], Sequence[Device]], *, health: bool = True, slow_health: bool = False
     ) -> list[DeviceProbe]:
         """Find every device, learn enough to choose by, and return the chosen. It makes no context."""
         self._loading.load_registered(self._early_health.start if health else lambda pool: None)
@@ -97,7 +96,7 @@ class MachineProbe:
                 ),
                 probes,
             )
-            self._slow_health = SlowHealth(probes)
+            self._slow_health = SlowHealth(probes if slow_health or self.depth == "all" else [])
         return probes
 
     def _is_broken(self) -> bool:
@@ -166,41 +165,22 @@ class MachineProbe:
     def _investigate(self) -> None:
         """If a card is in trouble, gather the kernel's side, NVML's view and the drivers' own words."""
         report = self.report()
-        if not (suspects := self._suspects(report)) and not report.errors:
+        suspects = self._suspects(report)
+        if not (suspects or report.errors) or self.supervisor.budget.is_past_deadline:
             return
         self._host = system.investigate(report.host, [gpu.subject for gpu in suspects])
-        if any(each.kind is kinds.DRIVER_HUNG for each in report.findings):
-            # More calls would only hang as well.
+        has_hung = any(each.kind is kinds.DRIVER_HUNG for each in report.findings)
+        if has_hung or isinstance(self._early_health.wait(), Fault):
+            # More calls would only end in the same way.
             return
         offered = {device.card_address for device in report.devices}
-        missing = [gpu for gpu in suspects if gpu.address not in offered]
-        vendors = {gpu.vendor for gpu in missing}
-        self._loading.listen_to(
-            [
-                driver
-                for driver in self._loading.drivers
-                if driver.state == "loaded" and libraries.vendor_of_library(driver.library) in vendors
-            ]
-        )
-        addresses = {gpu.address for gpu in missing if gpu.kernel_driver == "nvidia" and not is_asleep(gpu)}
-        gpus = self.supervisor.side_by_side(
-            lambda gpu: self._with_health(gpu) if gpu.address in addresses else gpu, self._host.gpus
-        )
+        missing = [
+            gpu for gpu in self._host.gpus if gpu.subject in {each.subject for each in suspects} - offered
+        ]
+        self._loading.listen_to({gpu.vendor for gpu in missing})
+        health = read_missing_cards(self.supervisor, missing)
+        gpus = (replace(gpu, health=health.get(gpu.subject)) for gpu in self._host.gpus)
         self._host = replace(self._host, gpus=tuple(gpus))
-
-    def _with_health(self, gpu: Gpu) -> Gpu:
-        """Return a missing card with its health, unless it is dead or its reading fails."""
-        if gpu.is_off_bus:
-            return gpu
-        pool = WorkerPool(self.supervisor, {})
-        try:
-            return replace(
-                gpu, health=PoolClient(pool, gpu.subject).call(ReadHealth(gpu.subject, gpu.vendor))
-            )
-        except Fault:
-            return gpu
-        finally:
-            pool.kill()
 
     def report(self) -> Report:
         """Return all that has been learned so far."""

@@ -79,11 +79,14 @@ def _quoted(lines: Iterable[str]) -> Iterator[Block]:
 
 
 def consequence_blocks(finding: Finding) -> Iterator[Block]:
-    for each in finding.consequences[:SHOWN_CONSEQUENCES]:
+    distinct = list(
+        {each.message: each for each in finding.consequences if each.message != finding.message}.values()
+    )
+    for each in distinct[:SHOWN_CONSEQUENCES]:
         yield line(Span(f"Also: {each.message}", "dim"), indent=2)
         if each.kind.quotes_driver or each.kind is kinds.DRIVER_IDLE:
             yield from _quoted(text for text in each.evidence if text not in finding.evidence)
-    if (more := len(finding.consequences) - SHOWN_CONSEQUENCES) > 0:
+    if (more := len(distinct) - SHOWN_CONSEQUENCES) > 0:
         yield line(Span(f"And {more} more.", "dim"), indent=2)
 
 

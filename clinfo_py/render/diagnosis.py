@@ -1,6 +1,8 @@
 """What `doctor` prints: the verdict, the findings, and then the chain from loader to kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
 
 from ..report import Device, Finding, Report, kinds
 from ..units import count
@@ -17,9 +19,9 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
 
 
 def findings_view(report: Report) -> Iterator[Block]:
-    problems = [
+    problems = _joined(
         each for each in report.findings if each.severity != "info" and each.kind is not kinds.NO_DEVICE
-    ]
+    )
     working = sum(device.status == "ok" and report.works(device) for device in report.devices)
     if report.devices and all(device.embedded for device in report.devices):
         yield line(Span("There is only the embedded runtime, so other applications have no device.", CAUTION))
@@ -42,6 +44,20 @@ def findings_view(report: Report) -> Iterator[Block]:
     if any(each.kind.quotes_driver for each in report.errors):
         yield line()
         yield line("The option --report writes all this down for the driver's bug tracker.")
+
+
+def _joined(findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings, with a cause that several devices share as one."""
+    joined: dict[object, Finding] = {}
+    for each in findings:
+        key = (each.code, each.message, each.command) if each.consequences else each
+        if first := joined.get(key):
+            joined[key] = replace(first, subject=f"{first.subject}, {each.subject}").explaining(
+                *each.consequences
+            )
+        else:
+            joined[key] = each
+    return list(joined.values())
 
 
 def _is_worth_showing(info: Finding) -> bool:

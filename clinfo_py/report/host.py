@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from .health import Health
 
+QUOTED_LINES = 4
+
 DriverState = Literal[
     "loaded",
     "unread",  # registered where this loader does not look
@@ -88,7 +90,7 @@ class DeviceNode(Struct, frozen=True):
     group: str | None = None
 
 
-class Gpu(Struct, frozen=True, omit_defaults=True):
+class Gpu(Struct, frozen=True):
     """A GPU that the kernel knows of, with the device nodes that a program may have to open to use it.
 
     `model` is its PCI device id. `parts` is the number of its compute partitions or tiles, and is 0 where
@@ -115,6 +117,11 @@ class Gpu(Struct, frozen=True, omit_defaults=True):
     def subject(self) -> str:
         """What a finding about it has as its subject."""
         return self.address or self.vendor
+
+    @property
+    def log_evidence(self) -> list[str]:
+        """Its latest lines in the kernel's log, as a finding quotes them."""
+        return [f"kernel: {line}" for line in self.kernel_log[-QUOTED_LINES:]]
 
 
 class KernelModule(Struct, frozen=True, omit_defaults=True):

@@ -12,7 +12,7 @@ from ..report.host import library_stem
 from ..units import format_size
 from .missing import has_no_usable_device, missing_gpus
 from .rule import rule
-from .serving import serves
+from .serving import get_driver, label, serves
 
 NAMED_FILES = {"nvidia": "nvidia", "amd": "amdocl64", "intel": "intel", "arm": "mali"}
 READ_SYSTEM_FOLDER = Action.SET_VARIABLE.step("OCL_ICD_VENDORS", f"{SYSTEM_FOLDER}/")
@@ -71,6 +71,12 @@ def why_skipped(report: Report, driver: Driver) -> Finding | None:
                 # The file is right, and works once the container is given the host's library.
                 advice = "Start the container with a GPU, and NVIDIA_DRIVER_CAPABILITIES=compute,utility."
                 remedy = Action.REQUEST_GPU.step("nvidia")
+            elif card := next((gpu for gpu in host.gpus if gpu.vendor == vendor_of_library(library)), None):
+                message = f"The loader skips {driver.source}: {library} does not exist."
+                advice = f"Install the driver, which the {label(card)} needs."
+                return kinds.LIBRARY_MISSING.finding(
+                    driver.name, message, *get_driver(report, card), advice=advice
+                )
             return skipped(kinds.LIBRARY_MISSING, f"{library} does not exist", remedy, advice)
         case "missing-dependency":
             reason = f"{library} needs {driver.detail}, which is not installed"

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ..report import Action, Device, Finding, Gpu, Report, kinds
-from .causes import card, kernel
-from .causes.log_signs import log_evidence
 from .rule import rule
 
 SETTING_UP = (kinds.CONTEXT_FAILED, kinds.QUEUE_FAILED)
@@ -22,6 +20,8 @@ def _card_of(report: Report, device: Device) -> Gpu | None:
 
 
 def _cause(report: Report, device: Device, error: Finding) -> Finding | None:
+    from .causes import card, kernel
+
     host, gpu = report.host, _card_of(report, device)
     if gpu and (dead := card.off_bus(report, gpu)):
         return dead
@@ -31,7 +31,9 @@ def _cause(report: Report, device: Device, error: Finding) -> Finding | None:
     if error.kind in SETTING_UP and device.health.fabric_ready is False:
         return kernel.waiting_for_fabric(device.id)
     if error.kind in SETTING_UP and gpu and gpu.kernel_driver == "nvidia":
-        return kernel.stale_uvm(report, device.id)
+        # The module serves all cards, so one that works shows that it is sound.
+        is_sound = any(each.platform == device.platform and each.status == "ok" for each in report.devices)
+        return None if is_sound or device.health.is_full else kernel.stale_uvm(report, device.id)
     folder = host.unwritable_temporary_folder
     if folder and error.kind in (*SETTING_UP, kinds.BUILD_FAILED) and device.vendor_family == "amd":
         message = f"AMD's driver compiles in the temporary folder, and {folder} cannot be written."
@@ -55,5 +57,5 @@ def kernel_log(report: Report) -> Iterator[Finding]:
         if gpu and not gpu.is_off_bus and (lines := tuple(filter(SERIOUS.search, gpu.kernel_log))):
             message = "The kernel has logged faults on this card. They may be old, or a program's own."
             yield kinds.KERNEL_LOG.finding(
-                device.id, message, evidence=log_evidence(replace(gpu, kernel_log=lines))
+                device.id, message, evidence=replace(gpu, kernel_log=lines).log_evidence
             )

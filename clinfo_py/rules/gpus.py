@@ -10,8 +10,6 @@ from ..host.visibility import can_open, closed_node
 from ..report import Action, DeviceNode, Finding, Gpu, Host, Report, kinds
 from ..report.nvml_readers import CARD_ERRORS, error_text
 from . import drivers
-from .causes import first_cause
-from .causes.log_signs import log_evidence
 from .missing import Unexplained, missing_gpus, offered, unexplained
 from .nodes import without_node
 from .rule import rule
@@ -25,6 +23,9 @@ def missing_cards(report: Report) -> Iterator[Finding]:
     # Cards that one remedy brings back make one finding.
     alike: dict[object, Finding] = {}
     for plain, cards in _absences(report):
+        # A healthy machine does not pay for this import.
+        from .causes import first_cause
+
         absence = replace(plain, cards=tuple(card.subject for card in cards))
         idle = list(drivers.idle_drivers_of(report, cards[0]))
         if absence.kind is kinds.HIDDEN_BY_MIG:
@@ -58,10 +59,10 @@ def _without_kernel_driver(host: Host, gpu: Gpu) -> Finding:
         message = f"The kernel module {loaded} is loaded, but did not take the {label(gpu)}."
         advice = "The kernel's log says why. If the card is dead, power-cycle the machine and reseat it."
         return kind.finding(
-            gpu.subject, message, Action.READ_KERNEL_LOG.step(), advice=advice, evidence=log_evidence(gpu)
+            gpu.subject, message, Action.READ_KERNEL_LOG.step(), advice=advice, evidence=gpu.log_evidence
         )
     message = f"No kernel driver is bound to the {label(gpu)}."
-    return kind.finding(gpu.subject, message, Action.LOAD_MODULE.step(modules[0]), evidence=log_evidence(gpu))
+    return kind.finding(gpu.subject, message, Action.LOAD_MODULE.step(modules[0]), evidence=gpu.log_evidence)
 
 
 def _openable_absences(report: Report, group: Unexplained) -> Iterator[Absence]:
@@ -73,7 +74,7 @@ def _openable_absences(report: Report, group: Unexplained) -> Iterator[Absence]:
 
     for card in [card for card in cards if card.integrated and has_working_driver(card)][:lost]:
         message = f"The integrated {label(card)} is not offered by its driver."
-        yield kinds.GPU_UNSUPPORTED.finding(card.subject, message, evidence=log_evidence(card)), [card]
+        yield kinds.GPU_UNSUPPORTED.finding(card.subject, message, evidence=card.log_evidence), [card]
         cards, lost = [each for each in cards if each != card], lost - 1
     if vendor == "nvidia" and _offers_mig_instance(report):
         # A card that is dead, or in MIG mode without an instance, has another reason.
@@ -119,7 +120,7 @@ def _absence(report: Report, cards: Sequence[Gpu], lost: int) -> Finding:
         steps, advice = get_driver(report, first), "Install the OpenCL part of NVIDIA's driver."
         return kinds.GPU_LOST.finding(subject, message, *steps, advice=advice, evidence=evidence)
     for card in cards:
-        evidence += log_evidence(card)
+        evidence += card.log_evidence
         if card.health and card.health.nvml_error:
             evidence.append(f"NVML: {error_text(card.health.nvml_error)}")
     return kinds.GPU_LOST.finding(subject, message, Action.READ_KERNEL_LOG.step(), evidence=evidence)

@@ -47,7 +47,11 @@ def _rises(device: Device) -> Iterator[Finding]:
 
 @rule()
 def error_counters(report: Report) -> Iterator[Finding]:
+    dead = {gpu.address for gpu in report.host.gpus if gpu.is_off_bus}
     for device in report.devices:
+        if device.card_address in dead and not report.works(device):
+            # Its failure is told as that of a card that is off the bus.
+            continue
         if found := [*alarms(device.id, device.vendor_family, device.health), *_rises(device)]:
             # One bad cell raises several counters, and the gravest finding's remedy mends them all.
             gravest, *others = sorted(found, key=lambda each: each.kind.position)

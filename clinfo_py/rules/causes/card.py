@@ -9,7 +9,6 @@ from ...report import Finding, Gpu, Report, kinds
 from ...units import MIB, format_size
 from ..health import alarms
 from ..serving import get_mesa, label, serves
-from .log_signs import log_evidence
 
 SMALL_BAR = 256 * MIB
 SMALL_BAR_WORDS = re.compile(r"small BAR|Resizable BAR|BAR .*small", re.IGNORECASE)
@@ -19,13 +18,13 @@ def off_bus(report: Report, gpu: Gpu) -> Finding | None:
     if not gpu.is_off_bus:
         return None
     how = "has fallen off the bus" if gpu.kernel_driver else "has not answered on the bus since boot"
-    evidence = ["its PCI configuration space reads as all ones", *log_evidence(gpu)]
+    evidence = ["its PCI configuration space reads as all ones", *gpu.log_evidence]
     return kinds.GPU_OFF_BUS.finding(gpu.subject, f"The {label(gpu)} {how}.", evidence=evidence)
 
 
 def unassigned_bar(report: Report, gpu: Gpu) -> Finding | None:
     message = f"The {label(gpu)} has a BAR without an address."
-    finding = kinds.BAR_UNASSIGNED.finding(gpu.subject, message, evidence=log_evidence(gpu))
+    finding = kinds.BAR_UNASSIGNED.finding(gpu.subject, message, evidence=gpu.log_evidence)
     return finding if gpu.has_unassigned_bar else None
 
 
@@ -49,7 +48,7 @@ def refused_by_kfd(report: Report, gpu: Gpu) -> Finding | None:
     if gpu.parts != 0 or gpu.integrated or not has_library(report.host, "amd"):
         return None
     message = f"AMD's compute driver, KFD, has not taken the {label(gpu)}. The usual reason is its slot."
-    evidence = ["KFD's topology has no node for it", *log_evidence(gpu)]
+    evidence = ["KFD's topology has no node for it", *gpu.log_evidence]
     return kinds.SLOT_REFUSED.finding(gpu.subject, message, *get_mesa(report, gpu), evidence=evidence)
 
 
@@ -59,5 +58,5 @@ def told_by_nvml(report: Report, gpu: Gpu) -> Finding | None:
     # Whether a missing card fails is for the check to say.
     errors = (each for each in alarms(gpu.subject, gpu.vendor, gpu.health) if each.severity == "error")
     return next(
-        (replace(each, severity="warning", evidence=tuple(log_evidence(gpu))) for each in errors), None
+        (replace(each, severity="warning", evidence=tuple(gpu.log_evidence)) for each in errors), None
     )

@@ -10,7 +10,6 @@ from ...report.nvml_readers import VERSION_MISMATCH
 from ..missing import offered
 from ..nodes import without_node
 from ..serving import get_driver, get_mesa, has_mesa, label
-from .log_signs import log_evidence
 
 
 def _kernel(report: Report) -> Kernel:
@@ -66,7 +65,7 @@ def wrong_module(report: Report, gpu: Gpu) -> Finding | None:
         return None
     message = f"The {label(gpu)} is of the {generation.name} generation, which needs {need}. This is {there}."
     return kinds.WRONG_KERNEL_MODULE.finding(
-        gpu.subject, message, advice="Install that, and reboot.", evidence=log_evidence(gpu)
+        gpu.subject, message, advice="Install that, and reboot.", evidence=gpu.log_evidence
     )
 
 

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...report import Action, Finding, FindingKind, Gpu, Report, kinds
 from ..serving import label
-
-QUOTED_LINES = 4
 
 
 class Sign(NamedTuple):
@@ -53,18 +53,15 @@ SIGNS = (
 # fmt: on
 
 
-def log_evidence(gpu: Gpu) -> list[str]:
-    """Return the card's latest lines in the kernel's log."""
-    return [f"kernel: {line}" for line in gpu.kernel_log[-QUOTED_LINES:]]
-
-
 def sign_in_log(report: Report, gpu: Gpu) -> Finding | None:
     for sign in SIGNS:
-        lines = [f"kernel: {line}" for line in gpu.kernel_log if re.search(sign.pattern, line, re.IGNORECASE)]
+        lines = tuple(line for line in gpu.kernel_log if re.search(sign.pattern, line, re.IGNORECASE))
         if lines and not (sign.only_if_unbound and gpu.kernel_driver):
             remedy = [sign.remedy.step()] if sign.remedy else []
             if sign.kind is kinds.FIRMWARE_MISSING:
                 remedy = [Action.INSTALL.step(f"{gpu.vendor}-firmware")]
             message = f"The {label(gpu)} {sign.verdict}."
-            return sign.kind.finding(gpu.subject, message, *remedy, evidence=lines[-QUOTED_LINES:])
+            return sign.kind.finding(
+                gpu.subject, message, *remedy, evidence=replace(gpu, kernel_log=lines).log_evidence
+            )
     return None

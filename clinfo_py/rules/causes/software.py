@@ -8,7 +8,6 @@ from ..mesa import rusticl_setting
 from ..missing import is_revoked
 from ..serving import get_driver, has_mesa, label, mesa_driver, serves
 from .card import drivers_words
-from .log_signs import log_evidence
 
 SANDBOX_ADVICE = {
     "flatpak": "Give the application the devices, and add its runtime's extension for this GPU's driver. "
@@ -86,4 +85,4 @@ def driver_gave_up(report: Report, gpu: Gpu) -> Finding | None:
     if not (words := drivers_words(report, gpu)):
         return None
     message = f"The driver left out the {label(gpu)}, and printed this."
-    return kinds.DRIVER_GAVE_UP.finding(gpu.subject, message, evidence=[*words, *log_evidence(gpu)])
+    return kinds.DRIVER_GAVE_UP.finding(gpu.subject, message, evidence=[*words, *gpu.log_evidence])
