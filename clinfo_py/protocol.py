@@ -94,15 +94,12 @@ class AskProperties(StreamingTask[None, Answer], frozen=True):
 
 
 class ReadHealth(Task[Health], frozen=True):
-    """Read a card's sensors. A repeat leaves out what a run is not expected to change.
-
-    The slow readings are left out too, unless they alone are asked for.
-    """
+    """Read a card's sensors. A repeat leaves out what a run is not expected to change."""
 
     address: str
     vendor_family: str | None
     is_repeat: bool = False
-    only_slow: bool = False
+    with_slow: bool = False
 
 
 class DeviceTask(Task[Result], frozen=True):

@@ -77,13 +77,13 @@ class DeviceProbe(PropertyProbe):
     def lose(self, need: Need, fault: Fault) -> None:
         self.lost.setdefault(need, f"not tried, after {fault.text}")
 
-    def fetch_health(self, *, is_repeat: bool = False) -> Health | Fault | None:
+    def fetch_health(self, *, is_repeat: bool = False, with_slow: bool = False) -> Health | Fault | None:
         """Read the card's sensors, without recording them. A device without an address has none."""
         if not self.device.card_address or self.is_given_up:
             return None
         try:
             return self.client.call(
-                ReadHealth(self.device.card_address, self.device.vendor_family, is_repeat)
+                ReadHealth(self.device.card_address, self.device.vendor_family, is_repeat, with_slow)
             )
         except Fault as fault:
             return fault
@@ -108,7 +108,7 @@ class DeviceProbe(PropertyProbe):
             )
             self.lost[CONTEXT] = f"{stage}: {fault.text}"
             if fault.finding_kind is kinds.CONTEXT_FAILED:
-                self.record_health(self.fetch_health())
+                self.record_health(self.fetch_health(with_slow=True))
             if fault.finding_kind is not kinds.CONTEXT_FAILED or not self._record_if_held(fault):
                 self.update(status="unchecked" if fault.is_ours else "failed", failure=self.lost[CONTEXT])
                 self.record_fault(fault, stage)

@@ -49,9 +49,9 @@ class EarlyHealth:
         self._address = next((gpu.address for gpu in usable), None)
         self._reading: BackgroundReading | None = None
 
-    def start(self, pool: WorkerPool) -> None:
+    def start(self, pool: WorkerPool, *, with_slow: bool) -> None:
         if self._address:
-            self._reading = BackgroundReading(pool, ReadHealth(self._address, "nvidia"))
+            self._reading = BackgroundReading(pool, ReadHealth(self._address, "nvidia", with_slow=with_slow))
 
     def wait(self) -> Health | Fault | None:
         return self._reading.outcome() if self._reading else None
@@ -60,27 +60,6 @@ class EarlyHealth:
         """Return the reading or its fault, if it is of the card at `address`."""
         outcome = self.wait()
         return outcome if address == self._address else None
-
-
-class SlowHealth:
-    """Makes NVML's slow readings while the contexts are made and the first tests run."""
-
-    def __init__(self, probes: Sequence[DeviceProbe]) -> None:
-        self._readings = [
-            (probe, BackgroundReading(probe.client.pool, ReadHealth(address, "nvidia", only_slow=True)))
-            for probe in probes
-            if (address := probe.device.card_address) and probe.device.vendor_family == "nvidia"
-            if probe.device.health != Health() and not probe.device.health.nvml_error
-        ]
-
-    def record(self) -> None:
-        """Wait for the readings, and add them to each device's health."""
-        while self._readings:
-            probe, reading = self._readings.pop()
-            if isinstance(outcome := reading.outcome(), Health):
-                values = {name: value for name, value in asdict(outcome).items() if value is not None}
-                outcome = replace(probe.device.health, **values)
-            probe.record_health(outcome)
 
 
 def read_missing_cards(supervisor: Supervisor, cards: Sequence[Gpu]) -> dict[str, Health]:

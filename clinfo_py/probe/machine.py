@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
@@ -28,7 +29,7 @@ from ..systems import system
 from .addresses import locate_amd_devices
 from .device import DeviceProbe
 from .faults import Fault
-from .health import EarlyHealth, SlowHealth, read_missing_cards
+from .health import EarlyHealth, read_missing_cards
 from .loading import DriverLoading
 from .platform import PlatformProbe
 from .pool import PoolClient, WorkerPool
@@ -59,7 +60,6 @@ class MachineProbe:
         self._loading = DriverLoading(self.supervisor, {})
         self._platforms: list[PlatformProbe] = []
         self._early_health = EarlyHealth(self._host)
-        self._slow_health = SlowHealth([])
         self._findings: list[Finding] = []
 
     def __enter__(self) -> Self:
@@ -71,8 +71,13 @@ class MachineProbe:
     def discover(
         self, choose: Callable[[Report], Sequence[Device]], *, health: bool = True, slow_health: bool = False
     ) -> list[DeviceProbe]:
-        """Find every device, learn enough to choose by, and return the chosen. It makes no context."""
-        self._loading.load_registered(self._early_health.start if health else lambda pool: None)
+        """Find every device, learn enough to choose by, and return the chosen. It makes no context.
+
+        With `slow_health`, it also makes the readings that take long.
+        """
+        with_slow = slow_health or self.depth == "all"
+        read_early = partial(self._early_health.start, with_slow=with_slow)
+        self._loading.load_registered(read_early if health else lambda pool: None)
         self._platforms = self._list_platforms(self._loading.pools)
         self._work_around_pocl_cache()
         if self._host.gpus:
@@ -92,11 +97,11 @@ class MachineProbe:
             # Before any context, which another entry for the same card would take for someone else's.
             self.supervisor.side_by_side(
                 lambda each: each.record_health(
-                    self._early_health.outcome_for(each.device.pci_address) or each.fetch_health()
+                    self._early_health.outcome_for(each.device.pci_address)
+                    or each.fetch_health(with_slow=with_slow)
                 ),
                 probes,
             )
-            self._slow_health = SlowHealth(probes if slow_health or self.depth == "all" else [])
         return probes
 
     def _is_broken(self) -> bool:
@@ -128,7 +133,6 @@ class MachineProbe:
                 probe.release()
 
         self.supervisor.side_by_side(examine, probes)
-        self._slow_health.record()
 
     def platforms_under(self, loader: str) -> tuple[Loader, list[Platform]] | None:
         """Return what a program sees under another loader: "bundled" for pyopencl's, or a path."""
@@ -157,7 +161,6 @@ class MachineProbe:
     def finish(self) -> Report:
         """End the workers, and return the report with any fault at their exit."""
         self._early_health.wait()
-        self._slow_health.record()
         self._investigate()
         self._loading.leave()
         return self.report()

@@ -82,7 +82,7 @@ class Reading(NamedTuple):
     alarm: Alarm | None = None
     # Whether a run is not expected to change it, so that repeated readings leave it out.
     is_read_once: bool = False
-    # Whether it takes so long that it is read apart from the others, beside the first tests.
+    # Whether it takes so long that only the commands which judge a card's health read it.
     is_slow: bool = False
     # Whether this program's own use of the card changes it, so that only the first reading is kept.
     is_disturbed_by_tests: bool = False

@@ -16,7 +16,7 @@ def read_health(task: ReadHealth) -> Health:
     rows = {
         name: row
         for name, row in READINGS.items()
-        if row.is_slow == task.only_slow and not (task.is_repeat and row.is_read_once)
+        if (task.with_slow or not row.is_slow) and not (task.is_repeat and row.is_read_once)
     }
     step("reading sysfs")
     card = Sensors(task.address)
