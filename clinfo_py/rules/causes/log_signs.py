@@ -1,12 +1,13 @@
 """The table of lines in the kernel's log that say why a card is missing."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...report import Action, Finding, FindingKind, Gpu, Report, kinds
-from ..serving import label
+from ...report import Action, Finding, FindingKind, Gpu, RemedyStep, Report, kinds
+from ..serving import get_mesa, label
 
 
 class Sign(NamedTuple):
@@ -17,7 +18,11 @@ class Sign(NamedTuple):
     verdict: str
     # Whether the line is harmless once a driver has taken the card.
     only_if_unbound: bool = False
-    remedy: Action | None = None
+    remedy: Callable[[Report, Gpu], list[RemedyStep]] = lambda report, gpu: []
+
+
+def _install_firmware(report: Report, gpu: Gpu) -> list[RemedyStep]:
+    return [Action.INSTALL.step(f"{gpu.vendor}-firmware")]
 
 
 # A failure to start follows from most of the others, so it comes last.
@@ -27,7 +32,8 @@ SIGNS = (
          kinds.GPU_OFF_BUS, "has fallen off the bus"),
     Sign(r"power cables", kinds.GPU_UNPOWERED, "does not have its power cables connected"),
     Sign(r"I/O region assigned .* is invalid", kinds.BAR_UNASSIGNED, "has a BAR without an address"),
-    Sign(r"PCI rejects atomics", kinds.SLOT_REFUSED, "is in a slot without PCIe atomics, which ROCm needs"),
+    Sign(r"PCI rejects atomics", kinds.SLOT_REFUSED, "is in a slot without PCIe atomics, which ROCm needs",
+         remedy=get_mesa),
     Sign(r"not supported by open", kinds.WRONG_KERNEL_MODULE, "needs NVIDIA's proprietary kernel module"),
     Sign(r"requires use of the NVIDIA open", kinds.WRONG_KERNEL_MODULE, "needs NVIDIA's open kernel module"),
     Sign(r"Legacy drivers|ignoring the legacy GPU", kinds.WRONG_KERNEL_MODULE,
@@ -37,12 +43,15 @@ SIGNS = (
     Sign(r"force_probe|not (properly|officially) supported", kinds.WRONG_KERNEL_MODULE,
          "is newer than this kernel's driver", True),
     Sign(r"unsigned module|key is rejected", kinds.MODULE_REJECTED,
-         "has a module that is not signed with a trusted key", True, Action.ENROL_KEY),
+         "has a module that is not signed with a trusted key", True,
+         lambda report, gpu: [Action.ENROL_KEY.step()]),
     Sign(r"disagrees about version|Unknown symbol|version magic", kinds.MODULE_NOT_BUILT,
-         "has a module that was built for another kernel", True, Action.BUILD_MODULES),
+         "has a module that was built for another kernel", True,
+         lambda report, gpu: [Action.BUILD_MODULES.step()]),
     Sign(r"firmware load for (nvidia/\S*gsp|(i915|xe)/\S*guc)|GuC firmware .*fetch failed",
-         kinds.FIRMWARE_MISSING, "lacks its firmware"),
-    Sign(r"(firmware load for|failed to load) amdgpu/", kinds.FIRMWARE_MISSING, "lacks its firmware", True),
+         kinds.FIRMWARE_MISSING, "lacks its firmware", remedy=_install_firmware),
+    Sign(r"(firmware load for|failed to load) amdgpu/", kinds.FIRMWARE_MISSING, "lacks its firmware", True,
+         _install_firmware),
     Sign(r"Xid .*\): (48|62|64|95|119|120|140|143|154)\b|GPU reset.* failed|GPU Recovery Failed|wedged",
          kinds.GPU_NEEDS_RESET, "had a fault from which its driver did not recover"),
     Sign(r"RmInitAdapter failed|rm_init_adapter failed|Fatal error during GPU init|survivability mode",
@@ -57,11 +66,11 @@ def sign_in_log(report: Report, gpu: Gpu) -> Finding | None:
     for sign in SIGNS:
         lines = tuple(line for line in gpu.kernel_log if re.search(sign.pattern, line, re.IGNORECASE))
         if lines and not (sign.only_if_unbound and gpu.kernel_driver):
-            remedy = [sign.remedy.step()] if sign.remedy else []
-            if sign.kind is kinds.FIRMWARE_MISSING:
-                remedy = [Action.INSTALL.step(f"{gpu.vendor}-firmware")]
             message = f"The {label(gpu)} {sign.verdict}."
             return sign.kind.finding(
-                gpu.subject, message, *remedy, evidence=replace(gpu, kernel_log=lines).log_evidence
+                gpu.subject,
+                message,
+                *sign.remedy(report, gpu),
+                evidence=replace(gpu, kernel_log=lines).log_evidence,
             )
     return None
