@@ -33,7 +33,7 @@ IMAGES = Need("has no images", lambda device: "images" in device.features)
 FP64 = Need("has no double precision", lambda device: "fp64" in device.features, "fp64")
 FP16 = Need("has no half precision", lambda device: "fp16" in device.features, "fp16")
 IDLE_CARD = Need(
-    "is no idle card with its own memory",
+    "is in use, or has no memory of its own",
     lambda device: (
         device.is_discrete and not (device.is_software or device.health.in_use or device.health.is_full)
     ),

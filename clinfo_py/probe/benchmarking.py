@@ -42,9 +42,8 @@ def measure(probe: DeviceProbe, test: str, effort: Effort) -> Measurement:
     usual = sizing.default_size(device, row, is_brief=effort.is_brief)
     size = effort.size or usual
     probe.notify(f"{test} at {format_size(size)}" if effort.size else test)
-    task = Measure(
-        device, use_kernels, test, size, max(size, usual), not effort.size, effort.seconds, effort.may_stop
-    )
+    room = max(size, sizing.room_for_repeats(device, row, usual))
+    task = Measure(device, use_kernels, test, size, room, not effort.size, effort.seconds, effort.may_stop)
     outcome = probe.run(task, test, row.needs)
     if isinstance(outcome, Fault):
         # Only the kernels that check its data failed, and the host can check that instead.

@@ -49,6 +49,13 @@ def default_size(device: Device, row: Benchmark, *, is_brief: bool) -> int:
     return max(power_of_two_below(min(size, _largest_buffer(device))), SMALLEST)
 
 
+def room_for_repeats(device: Device, row: Benchmark, usual: int) -> int:
+    """Return the bytes that each buffer may take, given the test's usual size."""
+    if row.limit != "duplex" or not device.is_discrete:
+        return usual
+    return max(usual, power_of_two_below(min(4 * usual, free_on(device) // 8, _free_on_host() // 16)))
+
+
 def fitting_size(device: Device, size: int) -> int | None:
     """Return a size from a saved report, or None if it no longer fits."""
     fits = SMALLEST <= size <= min(_largest_buffer(device), free_on(device) // 4, LARGEST)

@@ -88,4 +88,4 @@ def _untried(device: Device) -> Iterator[str]:
             yield f"--{name}"
         elif not (row.implied_by and device.figures.keys() >= set(row.implied_by)):
             absence = first_absence(device, row.needs)
-            yield f"{name} ({absence})" if absence else name
+            yield f"{name} (does not apply)" if absence else name

@@ -21,8 +21,8 @@ from .timing import Timing
 from .workload import Workload
 
 LONGEST_DEFAULT_PASS = 0.1
-# A command of this many seconds is a sample by itself. Shorter ones are repeated to fill REPEATED_SAMPLE.
-LONG_COMMAND, REPEATED_SAMPLE = 0.0004, 0.003
+# The seconds that the repeats of a short command should fill.
+REPEATED_SAMPLE = 0.003
 MOST_REPEATS, MOST_KEPT_SAMPLES = 256, 200
 TUNING_BYTES = 512 * MIB
 TUNING_SAMPLE, LONGEST_TUNING = 0.001, 0.1
@@ -84,7 +84,7 @@ def _tune(workload: Workload, room: int, may_shrink: bool) -> int:
     )
     if workload.is_elastic and may_shrink:
         workload.extent = length
-    if length == workload.extent and seconds < LONG_COMMAND:
+    if length == workload.extent and seconds < workload.long_command:
         wanted = math.ceil(REPEATED_SAMPLE / seconds)
         workload.repeats = max(min(wanted, MOST_REPEATS, workload.most_repeats(room)), 1)
     if tuned or prepared != (workload.extent, workload.repeats):

@@ -83,6 +83,8 @@ class Duplex(Moving):
 
     function = "clEnqueueWriteBuffer beside clEnqueueReadBuffer"
     weight = 2
+    # The second queue starts a little after the first, which would cost a single pair 3%.
+    long_command = 0.003
 
     def prepare(self) -> None:
         self.halves = (Upload(self.session, self.extent), Download(self.session, self.extent))

@@ -27,6 +27,8 @@ class Workload(ABC):
     variant = 0
     # Whether `extent` may be cut to what one command can do.
     is_elastic = False
+    # A command of this many seconds is a sample by itself. A shorter one is repeated.
+    long_command = 0.0004
     repeats = 1
 
     def __init__(self, session: Session, size: int) -> None:
