@@ -77,7 +77,7 @@ TEMPORARY_FOLDER = _add(Row("temporary-folder", "error", "AMD's driver cannot wr
 _section("Why a device is missing: drivers and settings")
 GENERATION_UNSUPPORTED = _add(Row("generation-unsupported", "warning", "The vendor's current driver leaves out the card's generation"))
 LIBRARY_SHADOWED = _add(Row("library-shadowed", "warning", "An environment's copy of a library keeps a healthy driver from loading", "The driver is not at fault. Update or remove that copy, or run outside that environment."))
-ONLY_32_BIT_DRIVER = _add(Row("only-32-bit-driver", "warning", "A card's driver is installed only for 32-bit programs", "Install the 64-bit driver as well."))
+WRONG_WORD_SIZE = _add(Row("only-32-bit-driver", "warning", "A card's driver is installed only for 32-bit programs", "Install the 64-bit driver as well."))
 DRIVER_GAVE_UP = _add(Row("driver-gave-up", "warning", "A driver printed a reason, and left a card out", "Its own words are above. Look for them in its bug tracker.", quotes_driver=True))
 GPU_HIDDEN = _add(Row("gpu-hidden", "warning", "A visibility variable hides a GPU. In a job that has a device, it is only info", "Unset it to see them.", concerns_missing_gpu=True))
 KERNEL_DRIVER_MISSING = _add(Row("kernel-driver-missing", "warning", "No kernel driver is bound to a GPU", "Load it. If that fails, the kernel's log says why.", InCheck.FAILS_IF_CARD_EXPECTED, concerns_missing_gpu=True))

@@ -62,7 +62,9 @@ def confined(report: Report) -> Iterator[Finding]:
 @rule(needs_every_device=True)
 def cpu_only(report: Report) -> Iterator[Finding]:
     host = report.host
-    if report.command == "doctor" and has_no_gpu(report) and not has_no_usable_device(report):
+    # Applications take a simulator for what it claims to be.
+    has_only_cpus = all(device.types == ("cpu",) for device in report.devices)
+    if report.command == "doctor" and has_only_cpus and not has_no_usable_device(report):
         message = "Only a CPU device works, and most applications ignore those."
         if host.family == "linux" and not host.gpus and not host.passed_through and not host.wsl:
             message += " The kernel shows no GPU that could run OpenCL."

@@ -59,7 +59,7 @@ def only_32_bit(report: Report, gpu: Gpu) -> Finding | None:
     for driver in () if has_library(report.host, gpu.vendor) else report.host.drivers:
         if driver.state == "32-bit" and vendor_of_library(driver.library) == gpu.vendor:
             message = f"{driver.library} is for 32-bit programs, and its 64-bit build is not installed."
-            return kinds.ONLY_32_BIT_DRIVER.finding(driver.name, message, *get_driver(report, gpu))
+            return kinds.WRONG_WORD_SIZE.finding(driver.name, message, *get_driver(report, gpu))
     return None
 
 
