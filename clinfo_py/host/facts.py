@@ -85,11 +85,21 @@ def with_linux_facts(host: Host) -> Host:
     )
 
 
+def _is_in_snap() -> bool:
+    # Programs that are themselves called SNAP use the variable too.
+    if not (own := os.environ.get("SNAP", "")).startswith("/snap/"):
+        return False
+    # A classic snap, such as an editor, confines nothing and hands its variables on to its terminal, which
+    # may outlive that revision.
+    revisions = (own, f"{own.rpartition('/')[0]}/current")
+    return not any(
+        files.read_fields(files.at(f"{each}/meta/snap.yaml"), ":").get("confinement") == "classic"
+        for each in revisions
+    )
+
+
 def _container() -> str | None:
-    # A classic snap, such as an editor, confines nothing and hands its variables on to its terminal.
-    if (snap := os.environ.get("SNAP")) and files.read_fields(files.at(f"{snap}/meta/snap.yaml"), ":").get(
-        "confinement"
-    ) != "classic":
+    if _is_in_snap():
         return "snap"
     for kind, marks in CONTAINER_MARKS.items():
         if any(files.exists(files.at(mark)) if "/" in mark else mark in os.environ for mark in marks):

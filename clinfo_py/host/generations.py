@@ -18,6 +18,8 @@ class Generation(NamedTuple):
     # The kernel module that its OpenCL driver needs, where that is not the vendor's usual one.
     module: str | None = None
     first_kernel: tuple[int, int] = (0, 0)
+    # Whether xe takes it only when forced to, and Intel's driver may then leave it out.
+    is_trial_in_xe: bool = False
     # NVIDIA's first and last driver branch for it, and whether it needs or refuses the open module.
     first_branch: int = 0
     last_branch: int | None = None
@@ -33,6 +35,8 @@ def _blocks(*high_bytes: int) -> tuple[tuple[int, int], ...]:
 GENERATIONS = (
     Generation("nvidia", "Fermi", ((0x06C0, 0x06DF), (0x0DC0, 0x0F06), (0x1040, 0x109B), (0x1140, 0x1140),
                                    (0x1200, 0x1251)), last_branch=390, needs_open_module=False),
+    Generation("nvidia", "Tesla", ((0x0190, 0x0CBF), (0x10C0, 0x10D8)), last_branch=340,
+               needs_open_module=False),
     Generation("nvidia", "Kepler", ((0x0FC0, 0x103F), (0x1180, 0x130B)), last_branch=470,
                needs_open_module=False),
     Generation("nvidia", "Maxwell, Pascal or Volta", ((0x1340, 0x1DFF),), last_branch=580,
@@ -55,6 +59,7 @@ GENERATIONS = (
     Generation("intel", "Gen8", _blocks(0x16, 0x22), served_by="intel-legacy"),
     Generation("intel", "Gen9", _blocks(0x19, 0x31, 0x3E, 0x59, 0x5A, 0x87, 0x9B), served_by="intel-legacy"),
     Generation("intel", "Gen11", _blocks(0x45, 0x4E, 0x8A, 0x98), served_by="intel-legacy"),
+    Generation("intel", "Alchemist", _blocks(0x4F, 0x56), is_trial_in_xe=True),
     Generation("intel", "Xe2 or Xe3", _blocks(0x64, 0xB0, 0xE2, 0xFD), module="xe", first_kernel=(6, 12)),
 )
 # fmt: on

@@ -38,13 +38,14 @@ def pci_folder(address: str) -> Path:
     return files.at(f"/sys/bus/pci/devices/{address}")
 
 
+def is_switched_off(gpu: Gpu) -> bool:
+    return files.read(files.at("/proc/acpi/bbswitch")) == f"{gpu.address} OFF"
+
+
 def is_asleep(gpu: Gpu) -> bool:
     """Return whether a laptop has powered the card down. Reading from it would wake it."""
-    is_switched_off = files.read(files.at("/proc/acpi/bbswitch")) == f"{gpu.address} OFF"
-    return is_switched_off or files.read(pci_folder(gpu.subject) / "power/runtime_status") in {
-        "suspended",
-        "suspending",
-    }
+    status = files.read(pci_folder(gpu.subject) / "power/runtime_status")
+    return is_switched_off(gpu) or status in {"suspended", "suspending"}
 
 
 def find_gpus() -> tuple[tuple[Gpu, ...], tuple[str, ...]]:

@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Collection
+import struct
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,12 +12,14 @@ from msgspec.structs import replace
 from ..report import Gpu, Host
 from ..report.host import Kernel, KernelModule
 from . import files, kernel_log
-from .gpus import KERNEL_MODULES, is_asleep, pci_folder
+from .gpus import KERNEL_MODULES, is_asleep, is_switched_off, pci_folder
 
 MODPROBE_FOLDERS = ("/etc/modprobe.d", "/run/modprobe.d", "/usr/lib/modprobe.d", "/lib/modprobe.d")
 SECURE_BOOT = "/sys/firmware/efi/efivars/SecureBoot-*"
 BRIDGE_CLASS, FIRST_NVSWITCH = 0x0680, 0x1AF1
 MEMORY_RESOURCE = 0x200
+# Where the six BARs lie in a card's configuration space, and their bits that tell their kind.
+BARS_START, BARS_END, IO_BAR, WIDE_BAR = 16, 40, 1, 4
 VERSION = re.compile(r"\b\d{3,4}\.\d+(\.\d+)?\b")
 
 
@@ -43,13 +46,27 @@ def _examined(gpu: Gpu, log: list[str]) -> Gpu:
     bars = [
         (int(start, 16), int(end, 16)) for start, end, flags in rows[:6] if int(flags, 16) & MEMORY_RESOURCE
     ]
+    config = b"" if is_asleep(gpu) else _head(folder / "config", BARS_END)
+    # The kernel forgets a BAR for which it found no room, so that only the card still tells of it.
+    is_forgotten = any(not int(rows[index][1], 16) for index in _memory_bars(config) if index < len(rows))
     return replace(
         gpu,
-        is_off_bus=not is_asleep(gpu) and _head(folder / "config", 16) == b"\xff" * 16,
-        has_unassigned_bar=any(end and not start for start, end in bars),
+        is_off_bus=config.startswith(b"\xff" * BARS_START),
+        is_switched_off=is_switched_off(gpu),
+        has_unassigned_bar=is_forgotten or any(end and not start for start, end in bars),
         largest_bar=max((end - start + 1 for start, end in bars if end), default=None),
         kernel_log=kernel_log.lines_about(gpu, log),
     )
+
+
+def _memory_bars(config: bytes) -> Iterator[int]:
+    """Yield the numbers of the memory BARs in a card's configuration space."""
+    registers = enumerate(struct.unpack_from("<6I", config.ljust(BARS_END, b"\0"), BARS_START))
+    for index, register in registers:
+        if register and not register & IO_BAR:
+            yield index
+            if register & WIDE_BAR:
+                next(registers, None)
 
 
 def _head(path: Path, size: int) -> bytes:
@@ -64,7 +81,7 @@ def _kernel(host: Host) -> Kernel:
     banner = files.read(files.at("/proc/driver/nvidia/version")).partition("\n")[0]
     libraries = [*(each.library for each in host.drivers), *host.installed_drivers]
     targets = (files.at(each).resolve().name for each in libraries if "/libnvidia-opencl" in each)
-    unbound = {gpu.vendor for gpu in host.gpus if gpu.kernel_driver is None}
+    unbound = {gpu.vendor for gpu in host.gpus if gpu.kernel_driver not in KERNEL_MODULES.get(gpu.vendor, ())}
     modules = (name for vendor in sorted(unbound) for name in KERNEL_MODULES.get(vendor, ()))
     indexes = files.find("/lib/modules/*/modules.dep")
     switches = sum(map(_is_nvswitch, files.find("/sys/bus/pci/devices/*")))
@@ -73,6 +90,7 @@ def _kernel(host: Host) -> Kernel:
         installed=tuple(files.text_of(index.parent.name) for index in indexes),
         unloaded_modules=tuple(_module(name, indexes) for name in modules if name not in host.kernel_modules),
         secure_boot=any(_head(path, 5)[4:] == b"\1" for path in files.find(SECURE_BOOT)),
+        nouveau_is_blocked=bool(_blocking_setting("nouveau")),
         suspends=files.read_integer(files.at("/sys/power/suspend_stats/success")) or 0,
         nvidia_module_version=_version(files.read(files.at("/sys/module/nvidia/version")), banner),
         nvidia_module_is_open="Open Kernel Module" in banner if banner else None,

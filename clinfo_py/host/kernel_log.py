@@ -12,7 +12,9 @@ from . import files
 KEPT_LINES, LONGEST_LINE = 40, 400
 JOURNAL = ("journalctl", "--dmesg", "--boot", "--quiet", "--output=cat", "--lines=20000")
 JOURNAL_SECONDS = 2
-ADDRESS = re.compile(r"\b[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\b")
+# An Xid line names no function.
+ADDRESS = re.compile(r"\b[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}(?:\.[0-7])?\b")
+MODEL = re.compile(r"skipped device 1002:([0-9a-f]{1,4})\b")
 TROUBLE = re.compile(
     r"xid|error|fail|fatal|fallen|time(d )?out|\bhang|reset|reject|refus|mismatch|invalid|wedged|lost|unable"
     r"|not support|unsupported|requires|legacy|power cables|force_probe|_support=|disagrees|unknown symbol"
@@ -32,7 +34,9 @@ FRESH_STARTS = {
     "intel": r"Initialized (i915|xe) .* for {address}",
 }
 PROCESS_NAMES = re.compile(
-    r"""pid=[^,]*, name=[^,]*,? ?|(?<=client )'.*?' \(pid \d+\)|\b[Pp]rocess .*\bpid.*| in \S+ \[\d+\]"""
+    r"""pid=[^,]*, name=[^,]*,? ?|(?<=client )'.*?' \(pid \d+\)|\b[Pp]rocess .*\bpid.*"""
+    # The kernel keeps 15 characters of a name, which may hold spaces.
+    r"| in .{1,16}\[\d+\]|(?<=[:\]])[^:\]]{1,17}\[\d+\]"
 )
 
 
@@ -70,14 +74,24 @@ def lines_about(gpu: Gpu, log: list[str]) -> tuple[str, ...]:
         return ()
     slot = gpu.address.rpartition(".")[0]
     fresh_start = re.compile(FRESH_STARTS[gpu.vendor].format(address=slot))
-    of_vendor = re.compile(VENDOR_LINES[gpu.vendor])
     kept: dict[str, None] = {}
     for line in log:
-        if slot in line or (of_vendor.search(line) and not ADDRESS.search(line)) or fresh_start.search(line):
-            if fresh_start.search(line):
-                kept.clear()
-            elif TROUBLE.search(line):
-                text = PROCESS_NAMES.sub("", line)[:LONGEST_LINE]
-                kept.pop(text, None)
-                kept[text] = None
+        if fresh_start.search(line):
+            kept.clear()
+        elif _is_about(gpu, slot, line) and TROUBLE.search(line):
+            text = PROCESS_NAMES.sub("", line)[:LONGEST_LINE]
+            kept.pop(text, None)
+            kept[text] = None
     return tuple(kept)[-KEPT_LINES:]
+
+
+def _is_about(gpu: Gpu, slot: str, line: str) -> bool:
+    if line.startswith("audit:"):
+        # It tells of a program that touched the card's files.
+        return False
+    if addresses := ADDRESS.findall(line):
+        # The card's other functions, such as its sound and USB, often fail while the GPU is sound.
+        return gpu.address in addresses or slot in addresses
+    if (model := MODEL.search(line)) and gpu.model is not None:
+        return int(model[1], 16) == gpu.model
+    return bool(re.search(VENDOR_LINES[gpu.vendor], line))

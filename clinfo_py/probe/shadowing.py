@@ -19,7 +19,8 @@ OLD_LIBRARY = re.compile(r"(/[^:]*)/[^/:]+: version `[^']*' not found")
 def shadowing_folder(supervisor: Supervisor, driver: Driver) -> str | None:
     """Return the folder without which a driver that failed to load does load."""
     # An environment's Python finds the libraries of its own folder without any variable.
-    own = {f"{prefix}/lib" for prefix in (os.environ.get("CONDA_PREFIX"), sys.prefix) if prefix != "/usr"}
+    prefixes = (os.environ.get("CONDA_PREFIX"), sys.prefix, sys.base_prefix)
+    own = {f"{prefix}/lib" for prefix in prefixes if prefix != "/usr"}
     if (found := OLD_LIBRARY.match(driver.detail)) and os.path.normpath(found[1]) in own:
         return os.path.normpath(found[1])
 

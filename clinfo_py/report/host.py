@@ -108,6 +108,7 @@ class Gpu(Struct, frozen=True):
     target: str | None = None
     mig_instances: int | None = None
     is_off_bus: bool = False
+    is_switched_off: bool = False
     has_unassigned_bar: bool = False
     largest_bar: int | None = None
     kernel_log: tuple[str, ...] = ()
@@ -142,6 +143,7 @@ class Kernel(Struct, frozen=True, omit_defaults=True):
     installed: tuple[str, ...] = ()
     unloaded_modules: tuple[KernelModule, ...] = ()
     secure_boot: bool = False
+    nouveau_is_blocked: bool = False
     suspends: int = 0
     nvidia_module_version: str | None = None
     nvidia_module_is_open: bool | None = None

@@ -46,12 +46,13 @@ WORKER_FAILED = _add(Row("worker-failed", "error", "clinfo-py's own worker faile
 RESOURCE_LIMIT = _add(Row("resource-limit", "error", "A limit on files, processes or memory kept a worker from running", "Raise the limit. `ulimit -a` shows the limits of this shell."))
 
 _section("Why a device is missing: the card")
-GPU_OFF_BUS = _add(Row("gpu-off-bus", "warning", "A card has fallen off the PCI bus, or was dead at boot", "Power-cycle the machine. If that does not last, check the card's power cables and reseat it, or else replace it."))
-GPU_UNPOWERED = _add(Row("gpu-unpowered", "warning", "A card lacks its power cables", "Shut the machine down, and reseat the card's power cables."))
+GPU_OFF_BUS = _add(Row("gpu-off-bus", "warning", "A card has fallen off the PCI bus, or was dead at boot", "Power-cycle the machine. If that does not last, check the card's power cables and reseat it, or else replace it.", InCheck.FAILS))
+GPU_UNPOWERED = _add(Row("gpu-unpowered", "warning", "A card lacks its power cables", "Shut the machine down, and reseat the card's power cables.", InCheck.FAILS))
+GPU_SWITCHED_OFF = _add(Row("gpu-switched-off", "warning", "A laptop's card is switched off by bbswitch", "Switch it on, or start the program with `optirun`."))
 BAR_UNASSIGNED = _add(Row("bar-unassigned", "warning", "The firmware gave a card's memory window (BAR) no address", "Turn on Above 4G Decoding in the firmware, or add pci=realloc to the kernel's command line, and reboot. A virtual machine needs a larger 64-bit MMIO space."))
 BAR_TOO_SMALL = _add(Row("bar-too-small", "warning", "Intel's driver refuses a card whose memory window (BAR) is small", "Turn on Resizable BAR and Above 4G Decoding in the firmware, turn off CSM, and reboot."))
 SLOT_REFUSED = _add(Row("slot-refused", "warning", "AMD's compute driver refuses a card, as it does in a slot without PCIe atomics", "Reseat it in a PCIe 3 slot that is wired to the processor. Mesa's rusticl needs no atomics."))
-GPU_NEEDS_RESET = _add(Row("gpu-needs-reset", "warning", "The kernel driver has given up on a card after a fault", "Reset the card, or reboot. If the fault returns, replace it."))
+GPU_NEEDS_RESET = _add(Row("gpu-needs-reset", "warning", "The kernel driver has given up on a card after a fault", "Reset the card, or reboot. If the fault returns, replace it.", InCheck.FAILS))
 GPU_DID_NOT_START = _add(Row("gpu-did-not-start", "warning", "The kernel driver could not start a card", "Power-cycle the machine. If it still does not start, reseat it, or else replace it."))
 
 _section("Why a device is missing: the kernel's side")

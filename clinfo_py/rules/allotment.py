@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from ..host.visibility import VARIABLES, settings_for
 from ..report import Action, Finding, Report, Severity, kinds
 from .drivers import idle_drivers_of
@@ -26,7 +28,11 @@ def hidden_gpus(report: Report) -> Iterator[Finding]:
             message = f"{setting} hides every {VENDOR_NAMES[row.vendor]} GPU that it does not name."
         else:
             continue
-        if host.confinement != "job":
+        if hidden and earlier and host.environment[earlier[-1]] == host.environment[name]:
+            # A scheduler may set both to the job's cards. The first alone keeps the job to them.
+            advice = f"Its numbers count among the cards that {earlier[-1]} leaves. Unset it."
+            yield kinds.GPU_HIDDEN.finding(name, message, Action.UNSET_VARIABLES.step(name), advice=advice)
+        elif host.confinement != "job":
             yield kinds.GPU_HIDDEN.finding(name, message, Action.UNSET_VARIABLES.step(name))
         else:
             # A scheduler sets these to keep a job to its own cards.
@@ -53,6 +59,9 @@ def confined(report: Report) -> Iterator[Finding]:
         finding = kinds.GPU_NOT_ALLOTTED.finding(
             "host", message, remedy, severity=None if is_empty else "info"
         )
+        if not any(gpu.kernel_driver for gpu in host.gpus):
+            message = f"No kernel driver is bound to the host's GPUs, so this {place} can be given none."
+            finding = replace(finding, message=message, advice="Mend the host's driver first.", remedy=())
         yield finding.explaining(*(each for gpu in host.gpus for each in idle_drivers_of(report, gpu)))
     for address in host.passed_through:
         message = f"The GPU at {address} is bound to vfio, which keeps it for virtual machines."

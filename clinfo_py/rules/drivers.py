@@ -81,6 +81,14 @@ def why_skipped(report: Report, driver: Driver) -> Finding | None:
         case "missing-dependency":
             reason = f"{library} needs {driver.detail}, which is not installed"
             return skipped(kinds.DEPENDENCY_MISSING, reason, Action.FIND_PACKAGE.step(driver.detail))
+        case "unloadable" if any(serves(host, library, gpu) for gpu in host.gpus):
+            # It is a card's own driver, and it harms no other by failing to load.
+            return kinds.LIBRARY_UNLOADABLE.finding(
+                driver.name,
+                f"The loader skips {driver.source}: {library} cannot be loaded.",
+                advice="Try without LD_PRELOAD or any environment. Else install a build for this system.",
+                evidence=filter(None, [driver.detail]),
+            )
         case "unloadable":
             return skipped(kinds.LIBRARY_UNLOADABLE, f"{library} cannot be loaded", remove)
         case "not-a-driver":

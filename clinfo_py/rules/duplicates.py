@@ -8,6 +8,7 @@ from ..host.libraries import OBSOLETE_DRIVERS
 from ..report import Driver, Finding, Platform, Report, kinds
 from ..report.identity import group_by_hardware
 from ..units import count
+from .missing import is_allotted
 from .rule import rule
 
 
@@ -15,6 +16,17 @@ def _registrations(report: Report, platform: Platform) -> list[Driver]:
     """Return the registrations of the platform's library, and of other copies of it."""
     stems = {each.stem for each in report.host.drivers if each.library == platform.library}
     return [each for each in report.host.drivers if each.stem in stems and each.state == "loaded"]
+
+
+def _interchangeable(report: Report, platform: Platform) -> tuple[Driver, ...]:
+    """Return the registration to keep of a platform's driver, and then those that add no card to it."""
+
+    def cards(driver: Driver) -> set[object]:
+        own = (each for each in report.platforms if each.library == driver.library)
+        return {device.hardware for each in own for device in each.devices if report.works(device)}
+
+    files = sorted(_registrations(report, platform), key=lambda each: (-len(cards(each)), each.source))
+    return tuple(each for each in files if cards(each) <= cards(files[0]))
 
 
 def _repeats(report: Report) -> Iterator[Finding]:
@@ -35,8 +47,8 @@ def duplicates(report: Report) -> Iterator[Finding]:
             each for each in report.platforms if finding.subject in {one.id for one in each.devices}
         )
         is_twice = sum(each.name == platform.name for each in report.platforms) > 1
-        if is_twice and len(files := _registrations(report, platform)) > 1:
-            by_files.setdefault(tuple(sorted(files, key=lambda each: each.source)), []).append(finding)
+        if is_twice and len(files := _interchangeable(report, platform)) > 1:
+            by_files.setdefault(files, []).append(finding)
         else:
             yield finding
     for (kept, *others), (first, *rest) in by_files.items():
@@ -76,10 +88,16 @@ def _repeats_of(report: Report, ids: set[str]) -> Iterator[Finding]:
 
 
 def _covers(report: Report, good: Platform, old: Platform) -> bool:
-    """Return whether a platform has at least as many working cards of each vendor as another."""
-    working = Counter(
-        each.vendor_family
-        for each in good.devices
-        if report.works(each) and not each.is_cpu and not each.is_software
+    """Return whether every card of one platform surely works in another."""
+    working = [
+        each for each in good.devices if report.works(each) and not each.is_cpu and not each.is_software
+    ]
+    addresses = {each.card_address for each in working}
+    if None not in addresses and all(each.card_address for each in old.devices):
+        return addresses >= {each.card_address for each in old.devices}
+    # Without addresses, only a driver that offers all of a vendor's cards is known to offer those.
+    wanted = Counter(each.vendor_family for each in old.devices)
+    wanted |= Counter(
+        gpu.vendor for gpu in report.host.gpus if gpu.vendor in wanted and is_allotted(report.host, gpu)
     )
-    return Counter(each.vendor_family for each in old.devices) <= working
+    return wanted <= Counter(each.vendor_family for each in working)

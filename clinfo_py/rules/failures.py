@@ -6,9 +6,15 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ..report import Action, Device, Finding, Gpu, Report, kinds
+from .health import alarms
 from .rule import rule
 
 SETTING_UP = (kinds.CONTEXT_FAILED, kinds.QUEUE_FAILED)
+# The faults for which a driver refuses all further work on a card.
+STOPPING = (
+    *(kinds.GPU_OFF_BUS, kinds.GPU_UNPOWERED, kinds.GPU_NEEDS_RESET),
+    *(kinds.MEMORY_WORN_OUT, kinds.RECOVERY_NEEDED, kinds.REPAIR_PENDING, kinds.ECC_ERRORS),
+)
 # Lines that a healthy card's log does not have. Others, such as a missing optional firmware, it often has.
 SERIOUS = re.compile(
     r"Xid|GPU reset|GPU HANG|ring \S+ timeout|wedged|uncorrectable|fallen off", re.IGNORECASE
@@ -20,7 +26,7 @@ def _card_of(report: Report, device: Device) -> Gpu | None:
 
 
 def _cause(report: Report, device: Device, error: Finding) -> Finding | None:
-    from .causes import card, kernel
+    from .causes import card, kernel, log_signs
 
     host, gpu = report.host, _card_of(report, device)
     if gpu and (dead := card.off_bus(report, gpu)):
@@ -28,6 +34,14 @@ def _cause(report: Report, device: Device, error: Finding) -> Finding | None:
     if error.kind in SETTING_UP and device.health.prohibited:
         remedy = Action.RUN_NVIDIA_SMI.step("-i", str(device.card_address), "-c", "DEFAULT")
         return kinds.COMPUTE_PROHIBITED.finding(device.id, "The card's compute mode is Prohibited.", remedy)
+    if error.kind in SETTING_UP:
+        told = (
+            each for each in alarms(device.id, device.vendor_family, device.health) if each.kind in STOPPING
+        )
+        signs = [each for each in log_signs.SIGNS if each.kind in STOPPING]
+        logged = gpu and log_signs.sign_in_log(report, replace(gpu, health=device.health), signs)
+        if fault := next(told, logged):
+            return fault
     if error.kind in SETTING_UP and device.health.fabric_ready is False:
         return kernel.waiting_for_fabric(device.id)
     if error.kind in SETTING_UP and gpu and gpu.kernel_driver == "nvidia":

@@ -8,7 +8,7 @@ from ..host.generations import modules_for
 from ..host.libraries import has_library
 from ..host.visibility import can_open, closed_node
 from ..report import Action, DeviceNode, Finding, Gpu, Host, Report, kinds
-from ..report.nvml_readers import CARD_ERRORS, error_text
+from ..report.nvml_readers import error_text
 from . import drivers
 from .missing import Unexplained, missing_gpus, offered, unexplained
 from .nodes import without_node
@@ -78,7 +78,7 @@ def _openable_absences(report: Report, group: Unexplained) -> Iterator[Absence]:
         cards, lost = [each for each in cards if each != card], lost - 1
     if vendor == "nvidia" and _offers_mig_instance(report):
         # A card that is dead, or in MIG mode without an instance, has another reason.
-        for card in [card for card in cards if _is_left_out_by_mig(card)][:lost]:
+        for card in [card for card in cards if _is_left_out_by_mig(report, card)][:lost]:
             message = f"The driver offers a MIG instance, and so leaves out the {label(card)}."
             yield kinds.HIDDEN_BY_MIG.finding(card.subject, message), [card]
             cards, lost = [each for each in cards if each != card], lost - 1
@@ -96,9 +96,16 @@ def _offers_mig_instance(report: Report) -> bool:
     )
 
 
-def _is_left_out_by_mig(gpu: Gpu) -> bool:
-    is_empty = gpu.mig_instances == 0 and gpu.health and gpu.health.mig
-    return not is_empty and not gpu.is_off_bus and not (gpu.health and gpu.health.nvml_error in CARD_ERRORS)
+def _is_left_out_by_mig(report: Report, gpu: Gpu) -> bool:
+    """Return whether nothing else is known against a card that is missing beside a MIG instance."""
+    from .causes import card, log_signs
+
+    health = gpu.health
+    is_empty = gpu.mig_instances == 0 and health and health.mig
+    # NVML started, and does not know the card.
+    is_dead = health and (health.nvml_error, health.temperature, health.mig) == (None, None, None)
+    faults = (card.off_bus, card.told_by_nvml, log_signs.sign_in_log)
+    return not (is_empty or is_dead or any(fault(report, gpu) for fault in faults))
 
 
 def _absence(report: Report, cards: Sequence[Gpu], lost: int) -> Finding:
@@ -106,7 +113,7 @@ def _absence(report: Report, cards: Sequence[Gpu], lost: int) -> Finding:
     host, first, subject = report.host, cards[0], ", ".join(card.subject for card in cards)
     which = f"The {label(first)}" if len(cards) == 1 else f"{lost} of the GPUs at {subject}"
     evidence = [f"kernel driver {card.kernel_driver}; {card.nodes[0].path} can be opened" for card in cards]
-    if not should_have_opencl(report, first):
+    if not any(should_have_opencl(report, card) for card in cards):
         steps = get_driver(report, first)
         return kinds.GPU_WITHOUT_DRIVER.finding(
             subject, f"{which} has no OpenCL driver.", *steps, evidence=evidence
@@ -123,4 +130,9 @@ def _absence(report: Report, cards: Sequence[Gpu], lost: int) -> Finding:
         evidence += card.log_evidence
         if card.health and card.health.nvml_error:
             evidence.append(f"NVML: {error_text(card.health.nvml_error)}")
-    return kinds.GPU_LOST.finding(subject, message, Action.READ_KERNEL_LOG.step(), evidence=evidence)
+    advice = kinds.GPU_LOST.advice + (
+        "" if first.vendor == "nvidia" else " If it never worked, the driver may be older than the card."
+    )
+    return kinds.GPU_LOST.finding(
+        subject, message, Action.READ_KERNEL_LOG.step(), advice=advice, evidence=evidence
+    )

@@ -14,6 +14,7 @@ KINDS_BY_NVML_ERROR = {
 }
 # The driver rounds a limit that was set.
 POWER_LIMIT_SLACK = 0.99
+V100_LINKS = 6
 
 
 def alarms(subject: str, vendor: str | None, health: Health) -> list[Finding]:
@@ -104,6 +105,9 @@ def nvlinks(report: Report) -> Iterator[Finding]:
         # Links without a bridge are down by design, and so are those of a virtual machine's only card. But
         # bridges come with an even number of links, and like cards in one server have the same.
         most = max(each.health.nvlinks_up or 0 for each in report.devices if each.is_same_model(device))
+        if most < links == V100_LINKS:
+            # Eight V100s form a mesh, and a virtual machine with some of them has four or five links on each.
+            continue
         is_switched = device.health.fabric_ready is not None
         if up % 2 or (up < most and (up or is_switched)):
             message = f"NVLinks up: expected {most if up < most else links}, found {up}."

@@ -45,6 +45,9 @@ def enabled_in_mesa(host: Host) -> list[str]:
 
 def should_have_opencl(report: Report, gpu: Gpu) -> bool:
     """Return whether the card is meant to be offered. NVIDIA's always are."""
+    if generation_of(gpu).served_by == "" and not gpu.integrated:
+        # No driver could offer it, so it is there for the display.
+        return False
     is_enabled = mesa_driver(gpu) in enabled_in_mesa(report.host) and has_mesa(report)
     return gpu.vendor == "nvidia" or has_library(report.host, gpu.vendor) or is_enabled
 

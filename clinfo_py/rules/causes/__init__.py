@@ -14,12 +14,13 @@ Cause = Callable[[Report, Gpu], Finding | None]
 FOR_EVERY_CARD: tuple[Cause, ...] = (card.off_bus, software.access_revoked, kernel.held_by_other_driver)
 # For a card that no kernel driver has started.
 IF_NOT_STARTED: tuple[Cause, ...] = (
+    card.switched_off,
     kernel.wrong_module,
     sign_in_log,
     card.unassigned_bar,
     kernel.module_not_loaded,
 )
-IF_NODE_CLOSED: tuple[Cause, ...] = (software.sandboxed,)
+IF_NODE_CLOSED: tuple[Cause, ...] = (software.sandboxed, kernel.version_mismatch)
 IF_OPEN: tuple[Cause, ...] = (
     software.sandboxed,
     software.registration,
@@ -27,14 +28,17 @@ IF_OPEN: tuple[Cause, ...] = (
     kernel.version_mismatch,
     card.told_by_nvml,
     kernel.mig_without_instance,
+    kernel.wrong_module,
     # An old line in the log is not why a card without an OpenCL driver is missing.
     lambda report, gpu: sign_in_log(report, gpu) if should_have_opencl(report, gpu) else None,
-    kernel.wrong_module,
     software.dropped_generation,
     software.mesa_not_enabled,
     card.refused_by_kfd,
     card.small_bar,
+    kernel.forced_onto_xe,
+    kernel.stopped_by_dead_card,
     kernel.uvm_unavailable,
+    kernel.mig_instance_withheld,
     kernel.fabric_manager,
     kernel.broken_by_suspend,
     software.driver_gave_up,

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from ...host.libraries import has_library
-from ...report import Finding, Gpu, Report, kinds
+from ...report import Action, Finding, Gpu, Report, kinds
 from ...units import MIB, format_size
 from ..health import alarms
 from ..serving import get_mesa, label, serves
@@ -20,6 +20,13 @@ def off_bus(report: Report, gpu: Gpu) -> Finding | None:
     how = "has fallen off the bus" if gpu.kernel_driver else "has not answered on the bus since boot"
     evidence = ["its PCI configuration space reads as all ones", *gpu.log_evidence]
     return kinds.GPU_OFF_BUS.finding(gpu.subject, f"The {label(gpu)} {how}.", evidence=evidence)
+
+
+def switched_off(report: Report, gpu: Gpu) -> Finding | None:
+    message = f"bbswitch has switched off the {label(gpu)}, to save power."
+    turn_on = Action.WRITE_FILE.step("/proc/acpi/bbswitch", "ON")
+    finding = kinds.GPU_SWITCHED_OFF.finding(gpu.subject, message, turn_on, Action.LOAD_MODULE.step("nvidia"))
+    return finding if gpu.is_switched_off else None
 
 
 def unassigned_bar(report: Report, gpu: Gpu) -> Finding | None:

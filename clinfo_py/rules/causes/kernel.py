@@ -10,6 +10,8 @@ from ...report.nvml_readers import VERSION_MISMATCH
 from ..missing import offered
 from ..nodes import without_node
 from ..serving import get_driver, get_mesa, has_mesa, label
+from .card import off_bus, told_by_nvml
+from .log_signs import MODULE_SIGNS, sign_in_log
 
 
 def _kernel(report: Report) -> Kernel:
@@ -40,10 +42,22 @@ def held_by_other_driver(report: Report, gpu: Gpu) -> Finding | None:
         )
         steps = get_mesa(report, gpu) if has_mesa(report) else get_driver(report, gpu)
         return kind.finding(gpu.subject, message, *steps, advice=advice)
+    if cause := wrong_module(report, gpu) or module_not_loaded(report, gpu):
+        # It only stands in for a module that cannot load. To blacklist it would leave the display no driver.
+        return cause.explaining(kind.finding(gpu.subject, message))
     message = f"The kernel driver {holder} holds NVIDIA's cards, so NVIDIA's own module cannot."
     blacklist = Action.WRITE_FILE.step(f"/etc/modprobe.d/blacklist-{holder}.conf", f"blacklist {holder}")
     advice = f"See that `modinfo nvidia` finds the module. Then blacklist {holder}, and reboot."
     return kind.finding(str(holder), message, blacklist, Action.REBUILD_BOOT_IMAGE.step(), advice=advice)
+
+
+def forced_onto_xe(report: Report, gpu: Gpu) -> Finding | None:
+    if gpu.kernel_driver != "xe" or not generation_of(gpu).is_trial_in_xe:
+        return None
+    message = f"The kernel driver xe holds the {label(gpu)}, which Intel supports only under i915."
+    advice = "Remove the force_probe options of both modules, and reboot."
+    finding = kinds.HELD_BY_OTHER_DRIVER.finding(gpu.subject, message, advice=advice)
+    return finding if has_library(report.host, "intel") else None
 
 
 def wrong_module(report: Report, gpu: Gpu) -> Finding | None:
@@ -80,7 +94,10 @@ def module_not_loaded(report: Report, gpu: Gpu) -> Finding | None:
         )
     if kernel.installed and kernel.release not in module.built_for:
         return _not_built(kernel, module)
-    if kernel.secure_boot and name == "nvidia":
+    if logged := sign_in_log(report, gpu, MODULE_SIGNS):
+        return logged
+    # Unless nouveau is blacklisted, it keeps out a module that is signed too.
+    if kernel.secure_boot and name == "nvidia" and (kernel.nouveau_is_blocked or not gpu.kernel_driver):
         message = "Secure Boot is on, and loads the module nvidia only if it is signed with a trusted key."
         return kinds.MODULE_REJECTED.finding(name, message, Action.ENROL_KEY.step())
     return None
@@ -135,6 +152,14 @@ def uvm_unavailable(report: Report, gpu: Gpu) -> Finding | None:
     )
 
 
+def stopped_by_dead_card(report: Report, gpu: Gpu) -> Finding | None:
+    """Return the fault of another card, for which NVIDIA's driver offers none at all."""
+    others = [each for each in report.host.gpus if each.kernel_driver == "nvidia" and each != gpu]
+    faults = (fault(report, each) for each in others for fault in (off_bus, told_by_nvml, sign_in_log))
+    dead = (each for each in faults if each and each.kind in (kinds.GPU_OFF_BUS, kinds.GPU_NEEDS_RESET))
+    return next(dead, None) if _offers_nothing(report, gpu) else None
+
+
 def waiting_for_fabric(subject: str) -> Finding:
     message = "The fabric manager has not joined the cards to their NVSwitches, so they cannot compute."
     return kinds.FABRIC_NOT_READY.finding(subject, message, Action.START_SERVICE.step("nvidia-fabricmanager"))
@@ -163,3 +188,13 @@ def mig_without_instance(report: Report, gpu: Gpu) -> Finding | None:
         return None
     message = f"The {label(gpu)} is in MIG mode, and this process has no instance of it."
     return kinds.MIG_WITHOUT_INSTANCE.finding(gpu.subject, message)
+
+
+def mig_instance_withheld(report: Report, gpu: Gpu) -> Finding | None:
+    if not (gpu.mig_instances and report.host.confinement and _offers_nothing(report, gpu)):
+        return None
+    message = (
+        f"The {label(gpu)} is in MIG mode, and this {report.host.confinement} has none of its instances."
+    )
+    advice = "Ask for an instance, and not for the card. `nvidia-smi -L` on the host lists them."
+    return kinds.MIG_WITHOUT_INSTANCE.finding(gpu.subject, message, advice=advice)

@@ -1,12 +1,12 @@
 """The table of lines in the kernel's log that say why a card is missing."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...report import Action, Finding, FindingKind, Gpu, RemedyStep, Report, kinds
+from ...report import Action, Finding, FindingKind, Gpu, Health, RemedyStep, Report, kinds
 from ..serving import get_mesa, label
 
 
@@ -42,12 +42,6 @@ SIGNS = (
          "is not supported by this release of NVIDIA's driver", True),
     Sign(r"force_probe|not (properly|officially) supported", kinds.WRONG_KERNEL_MODULE,
          "is newer than this kernel's driver", True),
-    Sign(r"unsigned module|key is rejected", kinds.MODULE_REJECTED,
-         "has a module that is not signed with a trusted key", True,
-         lambda report, gpu: [Action.ENROL_KEY.step()]),
-    Sign(r"disagrees about version|Unknown symbol|version magic", kinds.MODULE_NOT_BUILT,
-         "has a module that was built for another kernel", True,
-         lambda report, gpu: [Action.BUILD_MODULES.step()]),
     Sign(r"firmware load for (nvidia/\S*gsp|(i915|xe)/\S*guc)|GuC firmware .*fetch failed",
          kinds.FIRMWARE_MISSING, "lacks its firmware", remedy=_install_firmware),
     Sign(r"(firmware load for|failed to load) amdgpu/", kinds.FIRMWARE_MISSING, "lacks its firmware", True,
@@ -59,11 +53,28 @@ SIGNS = (
     Sign(r"probe .*failed with error|Device initialization failed",
          kinds.GPU_DID_NOT_START, "did not start", True),
 )
+# These count only if the card's module is not loaded. The first does not even name the module that it means.
+MODULE_SIGNS = (
+    Sign(r"unsigned module|key is rejected", kinds.MODULE_REJECTED,
+         "has a module that is not signed with a trusted key",
+         remedy=lambda report, gpu: [Action.ENROL_KEY.step()]),
+    Sign(r"disagrees about version|Unknown symbol|version magic", kinds.MODULE_NOT_BUILT,
+         "has a module that was built for another kernel",
+         remedy=lambda report, gpu: [Action.BUILD_MODULES.step()]),
+)
 # fmt: on
 
 
-def sign_in_log(report: Report, gpu: Gpu) -> Finding | None:
-    for sign in SIGNS:
+def _is_outdated(sign: Sign, health: Health | None) -> bool:
+    """Return whether NVML shows that the card has since recovered from what the sign says."""
+    if health is None or health.temperature is None or health.nvml_error:
+        return False
+    return sign.kind is not kinds.GPU_NEEDS_RESET or health.recovery_action == ()
+
+
+def sign_in_log(report: Report, gpu: Gpu, signs: Sequence[Sign] = SIGNS) -> Finding | None:
+    health = gpu.health if gpu.kernel_driver == "nvidia" else None
+    for sign in (each for each in signs if not _is_outdated(each, health)):
         lines = tuple(line for line in gpu.kernel_log if re.search(sign.pattern, line, re.IGNORECASE))
         if lines and not (sign.only_if_unbound and gpu.kernel_driver):
             message = f"The {label(gpu)} {sign.verdict}."

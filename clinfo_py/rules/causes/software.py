@@ -6,7 +6,7 @@ from ...report import Action, Finding, Gpu, Report, kinds
 from .. import drivers
 from ..mesa import rusticl_setting
 from ..missing import is_revoked
-from ..serving import get_driver, has_mesa, label, mesa_driver, serves
+from ..serving import enabled_in_mesa, get_driver, has_mesa, label, mesa_driver, serves
 from .card import drivers_words
 
 SANDBOX_ADVICE = {
@@ -78,7 +78,8 @@ def dropped_generation(report: Report, gpu: Gpu) -> Finding | None:
 
 
 def mesa_not_enabled(report: Report, gpu: Gpu) -> Finding | None:
-    return rusticl_setting(report) if mesa_driver(gpu) and not has_library(report.host, gpu.vendor) else None
+    is_left_out = mesa_driver(gpu) not in {None, *enabled_in_mesa(report.host)}
+    return rusticl_setting(report) if is_left_out and not has_library(report.host, gpu.vendor) else None
 
 
 def driver_gave_up(report: Report, gpu: Gpu) -> Finding | None:
