@@ -2,5 +2,6 @@
 
 TIMEOUT = 20
 DEADLINE = 50
+STRESS_TIME = 60
 TOLERANCE = "10%"
 DEVICE_TYPES = ("cpu", "gpu", "accelerator", "custom", "default", "all")

@@ -11,6 +11,7 @@ from msgspec import Raw, Struct
 
 from .report import Depth, Device, Health, Loader, Measurement, Properties, Trial, Value
 from .report.host import DriverState
+from .report.stress import Mix, StressError, Totals
 
 Result = TypeVar("Result")
 Streamed = TypeVar("Streamed")
@@ -133,6 +134,34 @@ class RunTrial(SessionTask[Trial], frozen=True):
     name: str
     size: int = 0
     may_shrink: bool = False
+
+
+class StressLayout(Struct, frozen=True):
+    memory: int
+    held_memory: int
+
+
+class StressProgress(Struct, frozen=True):
+    """How far a load has come, whether it now pauses, and the errors since the last such item."""
+
+    totals: Totals
+    is_idle: bool
+    errors: tuple[StressError, ...]
+
+
+class PrepareStress(SessionTask[StressLayout], frozen=True):
+    """Build the load, compute its reference, and fill `size` bytes of memory."""
+
+    mix: Mix
+    size: int
+    may_shrink: bool
+
+
+class RunStress(StreamingSessionTask[None, StressProgress], frozen=True):
+    """Run the load that this worker has prepared."""
+
+    seconds: float
+    keep_going: bool
 
 
 class ReadHealthUnderLoad(SessionTask[Health], frozen=True):

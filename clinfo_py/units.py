@@ -113,6 +113,16 @@ def format_figure(value: float, unit: str) -> str:
     return f"{scaled:.{min(decimals, 6)}f} {label}"
 
 
+def format_duration(seconds: float) -> str:
+    """Format a time in its two largest units, as in "1 h 30 min"."""
+    if seconds < 10:
+        return f"{round(seconds, 1):g} s"
+    minutes, rest = divmod(round(seconds), 60)
+    parts = [(minutes // 1440, "d"), (minutes // 60 % 24, "h"), (minutes % 60, "min"), (rest, "s")]
+    first = next(index for index, (number, _) in enumerate(parts) if number)
+    return " ".join(f"{number} {unit}" for number, unit in parts[first : first + 2] if number)
+
+
 def link_text(generation: int | None, width: int | None) -> str:
     return f"generation {generation or '?'} x{width or '?'}"
 

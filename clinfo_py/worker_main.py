@@ -64,6 +64,18 @@ def _measure(session: "Session", task: protocol.Measure) -> protocol.Measured:
     return measure(session, task, row.workload(), row.unit, row.counted, is_sized=row.buffers > 0)
 
 
+def _prepare_stress(session: "Session", task: protocol.PrepareStress) -> protocol.StressLayout:
+    from .worker.stress.load import prepare
+
+    return prepare(session, task)
+
+
+def _run_stress(session: "Session", task: protocol.RunStress) -> None:
+    from .worker.stress.load import run
+
+    run(session, task)
+
+
 def _read_health_under_load(session: "Session", task: protocol.ReadHealthUnderLoad) -> Health:
     from .worker.benchmarks.transfer import uploading
 
@@ -83,6 +95,8 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.Validate: contexts.validate,
     protocol.Release: contexts.release,
     protocol.ListImageFormats: contexts.list_image_formats,
+    protocol.PrepareStress: _in_session(_prepare_stress),
+    protocol.RunStress: _in_session(_run_stress),
     protocol.RunTrial: _in_session(_run_trial),
     protocol.Measure: _in_session(_measure),
     protocol.ReadHealthUnderLoad: _in_session(_read_health_under_load),

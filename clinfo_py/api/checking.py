@@ -56,7 +56,7 @@ def check(
         allow_busy,
         (*trials_for(When.ALWAYS, When.IN_CHECK), *requested),
     )
-    amount = _parse_amount(memory)
+    amount = parse_amount(memory)
     if source is not None:
         return verdict.judge_saved(opened(source), terms, amount)
     for row in requested:
@@ -75,7 +75,7 @@ def check(
             run_trials(probe, [BANDWIDTH, *requested], amount)
             health.read_again(probe)
             probe.release()
-        _take_second_readings(machine, probes)
+        take_second_readings(machine, probes)
         report = narrow(diagnosed(machine.finish()), terms.selection, [each.device for each in probes])
     return verdict.judge(report, terms)
 
@@ -86,7 +86,7 @@ def _parse_count(value: int | str) -> int:
     return int(text)
 
 
-def _parse_amount(memory: bool | int | str) -> int | float | None:
+def parse_amount(memory: bool | int | str) -> int | float | None:
     """Return --memory as bytes, as a fraction of what is free, or as None where it gives no amount."""
     if isinstance(memory, bool):
         return None
@@ -125,7 +125,7 @@ def _measure(probe: DeviceProbe, terms: verdict.Terms) -> None:
                 break
 
 
-def _take_second_readings(machine: MachineProbe, probes: Sequence[DeviceProbe]) -> None:
+def take_second_readings(machine: MachineProbe, probes: Sequence[DeviceProbe]) -> None:
     """Read and measure again whatever would fail a card for being sick. The new values replace the old."""
 
     def doubted(what: str) -> list[DeviceProbe]:

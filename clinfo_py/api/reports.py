@@ -53,23 +53,23 @@ def diff(
     progress: Progress = None,
 ) -> Difference:
     """Return what changed between two reports, or between one and this machine."""
-    from ..rules.differences import differences, new_errors
+    from ..rules.differences import differences, interruptions, new_errors
 
     fraction, patterns = parse_percent(tolerance, "--tolerance"), split_words(ignore)
     if not all(patterns):
         raise UsageError("--ignore '' would hide every difference.")
     if old == new == "-":
         raise UsageError("Only one of the two reports can come from standard input.")
-    before = opened(old)
+    before = diagnose(opened(old))
+    unfinished = interruptions(before)
     if new is not None:
-        after = opened(new)
-        return Difference(
-            differences(before, after, fraction, patterns), new_errors(diagnose(before), diagnose(after))
-        )
+        after = diagnose(opened(new))
+        errors = (*unfinished, *new_errors(before, after))
+        return Difference(differences(before, after, fraction, patterns), errors)
     from .probing import probe_like
 
     now = probe_like(before, timeout, progress)
-    return Difference(differences(before, now, fraction, patterns), now.errors)
+    return Difference(differences(before, now, fraction, patterns), (*unfinished, *now.errors))
 
 
 def fleet(

@@ -55,8 +55,7 @@ def _classify(error: BaseException) -> Failure:
     from ..render.blocks import printable
 
     if isinstance(error, Stopped):
-        reason = f"The run was stopped by {error.signal.name} before it finished."
-        return Failure(reason, 128 + error.signal)
+        return Failure(error.reason, error.status)
     if isinstance(error, InputTimeoutError):
         return Failure(printable(str(error)), 2)
     if isinstance(error, UsageError):

@@ -24,6 +24,7 @@ from .waiting import GRACE_SECONDS, Deadline
 if TYPE_CHECKING:
     from msgspec import Struct
     from rich.console import Console
+    from rich.live import Live
     from rich.status import Status
 
 Record = TypeVar("Record", bound="Struct")
@@ -59,6 +60,7 @@ class Output:
         )
         self.progress = self._show_progress if _is_terminal(sys.stderr) else None
         self._status: Status | None = None
+        self._live: Live | None = None
         self._status_lock = threading.Lock()
         if self.format == "table":
             # rich is imported while this process would only be waiting for its worker.
@@ -108,6 +110,22 @@ class Output:
 
             self._status.update(Text(printable(text)))
             self._status.start()
+
+    def show_live(self, view: Callable[[Canvas], Iterable[Block]] | None) -> None:
+        """Draw a view on standard error in place of the one before, or with None take it away."""
+        self._show_progress("")
+        text = _styled(view, sys.stderr)[0] if view else ""
+        from rich.live import Live
+        from rich.text import Text
+
+        self._live = self._live or Live(console=_console(sys.stderr), auto_refresh=False, transient=True)
+        # The terminal is gone after SIGHUP, and the report must still be written.
+        with contextlib.suppress(OSError):
+            self._live.update(Text.from_ansi(text.rstrip("\n")), refresh=True)
+            if view:
+                self._live.start(refresh=True)
+            else:
+                self._live.stop()
 
     def _redacted_if_asked(self, report: Report) -> Report:
         if not (isinstance(self._options, ReportOptions) and self._options.redact):

@@ -16,6 +16,8 @@ class Stopped(BaseException):
 
     def __init__(self, number: int) -> None:
         self.signal = signal.Signals(number)
+        self.reason = f"The run was stopped by {self.signal.name} before it finished."
+        self.status = 128 + number
 
 
 def install() -> None:

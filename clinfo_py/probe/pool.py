@@ -95,6 +95,11 @@ class PoolClient:
     def is_connected(self) -> bool:
         return self._connection is not None and self._connection.is_alive
 
+    def kill(self) -> None:
+        """Kill this client's worker, and with it any task that it still runs."""
+        if self._connection:
+            self._connection.kill()
+
     def call(self, task: Task[Result], *, full_timeout: bool = False) -> Result:
         """Return the task's result, or raise Fault."""
         return self._call(task, None, full_timeout)

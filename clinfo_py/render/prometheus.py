@@ -1,12 +1,13 @@
 """A check in Prometheus's text format, for node_exporter's textfile collector."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from ..report import Report
 from ..report.health import READINGS
+from ..report.stress import Stress
 from ..units import parse_time
 from .blocks import printable
 
@@ -15,6 +16,14 @@ FIGURE_METRICS = {
     "s": ("latency_seconds", "Verified latency."),
 }
 OPERATIONS = ("operations_per_second", "Verified arithmetic throughput.")
+STRESS_METRICS: tuple[tuple[str, str, Callable[[Stress], float | None]], ...] = (
+    ("duration_seconds", "How long the load ran.", lambda stress: stress.totals.seconds),
+    ("errors", "Wrong results under load.", lambda stress: stress.totals.errors),
+    (*OPERATIONS, lambda stress: stress.rate),
+    ("mean_power_watts", "Mean power outside the idle steps.", lambda stress: stress.mean_power),
+    ("highest_temperature_celsius", "Highest temperature.", lambda stress: stress.highest_temperature),
+    ("tested_memory_bytes", "Memory that the load covered.", lambda stress: stress.memory),
+)
 LONGEST_REASON = 300
 
 
@@ -23,6 +32,9 @@ def prometheus(report: Report) -> str:
     gauges: dict[str, Gauge] = {}
 
     def record(name: str, help: str, value: float, labels: Mapping[str, str] = {}) -> None:
+        if report.command == "stress":
+            # Names of its own, since node_exporter refuses a metric that two of its files hold.
+            name = f"stress_{name.removeprefix('check_')}"
         if name not in gauges:
             gauges[name] = Gauge(name, help, list(labels), namespace="clinfo_py", registry=registry)
         (gauges[name].labels(*map(printable, labels.values())) if labels else gauges[name]).set(value)
@@ -48,6 +60,9 @@ def prometheus(report: Report) -> str:
             number = len(value) if isinstance(value, tuple) else value
             if row.metric and number is not None and abs(number) < 1 << 64:
                 record(row.metric.name, f"{row.meaning}.", number * row.metric.factor, labels)
+        for name, help, read in STRESS_METRICS:
+            if device.stress and (value := read(device.stress)) is not None:
+                record(name, help, value, labels)
         for test, each in device.measurements.items():
             if each.figure:
                 record(*FIGURE_METRICS.get(each.unit, OPERATIONS), each.figure, labels | {"test": test})

@@ -17,6 +17,10 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     for device in report.devices:
         label = FAIL if not report.works(device) else BUSY if device.status == "busy" else PASS
         yield line(label, f" {device.id} {device_name(device)}: {_summary(device)}")
+    yield from findings_and_verdict(report)
+
+
+def findings_and_verdict(report: Report) -> Iterator[Block]:
     for finding in sorted(report.findings, key=lambda each: each.severity != "error"):
         if finding.is_failure or finding.severity == "warning":
             advice = f" {finding.advice}" if finding.is_failure and finding.advice else ""

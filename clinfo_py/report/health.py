@@ -213,6 +213,18 @@ class Health(Struct, frozen=True, omit_defaults=True):
         "Highest clock of the memory", "MHz",
         nvml=lambda nv, gpu: nv.nvmlDeviceGetMaxClockInfo(gpu, nv.NVML_CLOCK_MEM) or None,
     )] = None
+    core_clock: Annotated[int | None, Reading(
+        "Present clock of the compute units", "MHz",
+        nvml=lambda nv, gpu: nv.nvmlDeviceGetClockInfo(gpu, nv.NVML_CLOCK_SM),
+        sysfs=lambda card: round(card.monitor(1e6, "freq1_input") or 0) or None,
+        label="Core clock", is_disturbed_by_tests=True,
+    )] = None
+    current_memory_clock: Annotated[int | None, Reading(
+        "Present clock of the memory", "MHz",
+        nvml=lambda nv, gpu: nv.nvmlDeviceGetClockInfo(gpu, nv.NVML_CLOCK_MEM),
+        sysfs=lambda card: round(card.monitor(1e6, "freq2_input") or 0) or None,
+        is_disturbed_by_tests=True,
+    )] = None
     processes: Annotated[int | None, Reading(
         "Other processes that compute on the card",
         nvml=lambda nv, gpu: len(nv.nvmlDeviceGetComputeRunningProcesses(gpu)),

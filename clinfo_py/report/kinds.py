@@ -121,6 +121,20 @@ BASELINE_COMPARED = _add(Row("baseline-compared", "info", "Says with which devic
 RATES_NOT_JUDGED = _add(Row("rates-not-judged", "info", "The card is in use, so its data was checked and its rates were not", is_verdict=True))
 REPLAYED = _add(Row("replayed", "info", "The verdict is on a saved report", is_verdict=True))
 
+_section("stress")
+STRESS_WRONG_DATA = _add(Row("stress-wrong-data", "error", "Under load, a result, a word of memory or a transfer was wrong", "Do not trust this device's results. Undo any overclocking, check its cooling and power supply, and replace it if the errors return.", quotes_driver=True))
+STRESS_HUNG = _add(Row("stress-hung", "error", "The device stopped answering under load", "Look in the kernel's log, and check the card's power supply. Reset it before further use.", quotes_driver=True))
+STRESS_DEVICE_LOST = _add(Row("stress-device-lost", "error", "Under load, the driver crashed or began to return errors", "Look in the kernel's log, and check the card's power cables and its seat in the slot.", quotes_driver=True))
+STRESS_TOO_HOT = _add(Row("stress-too-hot", "error", "The card was stopped at its own slowdown temperature, or at `--max-temperature`", "Check its fans, its heat sink and the air flow."))
+STRESS_UNGUARDED = _add(Row("stress-unguarded", "error", "The card was stopped because its sensors stopped answering", "Look in the kernel's log."))
+STRESS_SLOWDOWN = _add(Row("stress-slowdown", "error", "Under load, the hardware slowdown or power brake was on for two readings in a row", "Check its cooling, its power cables and the power supply."))
+STRESS_TOO_SLOW = _add(Row("stress-too-slow", "error", "Under load, a card has under 85% of the rate of the like cards beside it", CHECK_CLOCKS))
+STRESS_REFUSED = _add(Row("stress-refused", "error", "The card was not loaded, because another process is using it", "Wait until it is idle, or name it with --device to load it anyway."))
+STRESS_NOT_RUN = _add(Row("stress-not-run", "error", "The load could not be run on the device", RUN_DOCTOR))
+STRESS_THROTTLED = _add(Row("stress-throttled", "warning", "Under load, the card lowered its clocks because of heat, or its hardware did for a moment", "Check its cooling and power supply."))
+STRESS_RATE_SAGGED = _add(Row("stress-rate-sagged", "warning", "The rate fell by a tenth from the first minute to the last. On a processor it is only info", CHECK_CLOCKS))
+STRESS_NO_TEMPERATURE = _add(Row("stress-no-temperature", "warning", "No temperature can be read, so the load cannot be stopped for heat. On a processor it is only info"))
+
 _section("pick")
 PICK_COMPROMISE = _add(Row("pick-compromise", "warning", "The picked device has a drawback, or a better one was passed over", is_verdict=True, is_momentary=True))
 

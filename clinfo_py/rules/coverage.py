@@ -46,7 +46,8 @@ def _is_covered(device: Device, row: TrialRow) -> bool:
     if device.status == "busy" or first_absence(device, row.needs):
         return True
     if row.implied_by:
-        return device.figures.keys() >= set(row.implied_by)
+        # The load of `stress` moves data, runs kernels and checks both. One that fell short has its own error.
+        return device.stress is not None or device.figures.keys() >= set(row.implied_by)
     # A report of another command, or of an earlier release, has no entry. The verdict lists it as not tried.
     return trial is None
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
 from ..properties.derived import normalise_uuid
 from ..properties.table import VOLATILE
-from ..report import Device, Finding, Platform, Report, Value
+from ..report import Device, Finding, Platform, Report, Value, kinds
 from ..report.comparison import Change
 from ..report.health import READINGS
 from ..report.identity import pair_devices
@@ -32,6 +32,13 @@ def new_errors(old: Report, new: Report) -> tuple[Finding, ...]:
     }
     known = {(each.code, new_ids.get(each.subject, each.subject)) for each in old.errors}
     return tuple(each for each in new.errors if (each.code, each.subject) not in known)
+
+
+def interruptions(report: Report) -> tuple[Finding, ...]:
+    """Return an error if the older report is of a run that did not finish, so that no comparison passes."""
+    message = "The older report is of a run that did not finish."
+    is_unfinished = any(each.kind is kinds.INTERRUPTED for each in report.findings)
+    return (kinds.INTERRUPTED.finding("host", message),) if is_unfinished else ()
 
 
 class _Comparer:
@@ -63,6 +70,7 @@ class _Comparer:
                 yield from self._error_counts(old, new)
                 yield from self._properties(old, new)
                 yield from self._measurements(old, new)
+                yield from self._stress(old, new)
             elif only := old or new:
                 yield Change(
                     "removed" if old else "added", only.id, only.name, new=only.pci_address or only.uuid
@@ -123,6 +131,12 @@ class _Comparer:
                 yield Change(
                     "measurement", new.id, new.name, test, before.figure, after.figure, unit=after.unit
                 )
+
+    def _stress(self, old: Device, new: Device) -> Iterator[Change]:
+        if old.stress and new.stress and old.stress.compares_with(new.stress):
+            before, after = old.stress.rate or 0, new.stress.rate or 0
+            if abs(after - before) > self.tolerance * before:
+                yield Change("measurement", new.id, new.name, "stress", before, after, unit="FLOP/s")
 
 
 def _is_set(value: Value | None) -> bool:

@@ -58,6 +58,11 @@ class PeerReadings:
         for test, each in device.measurements.items():
             if each.verified and each.value and "busy" not in each.flags:
                 self._figures[model, test, each.unit][each.limiting_size].add(place, each.value)
+        if (stress := device.stress) and stress.judged_rate:
+            self._figures[model, "stress", "FLOP/s"][stress.limiting_size].add(place, stress.judged_rate)
+            if stress.highest_temperature is not None:
+                loaded = (device.platform, f"{device.name} under load")
+                self._health[loaded, "temperature"].add(place, stress.highest_temperature)
         is_working = health.is_working
         for name, margin in COMPARED_READINGS.items():
             if (value := getattr(health, name)) is not None and not (margin.only_when_idle and is_working):

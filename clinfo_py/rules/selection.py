@@ -138,6 +138,7 @@ def _outline(device: Device) -> Device:
     return replace(
         device,
         health=Health(),
+        stress=None,
         properties={},
         property_errors={},
         image_formats={},

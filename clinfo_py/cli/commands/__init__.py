@@ -70,6 +70,13 @@ def _check() -> CommandModule:
     return check
 
 
+@_row("stress", READS_HEALTH, gives_verdict=True)
+def _stress() -> CommandModule:
+    from . import stress
+
+    return stress
+
+
 @_row("doctor", RUNS_KERNELS)
 def _doctor() -> CommandModule:
     from . import doctor

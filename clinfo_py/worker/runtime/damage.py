@@ -35,6 +35,10 @@ class Damage(NamedTuple):
             raise WrongData(f"{context}{self.words} of {size // 4} words are wrong: {where}")
 
 
+def set_bits(mask: int) -> tuple[int, ...]:
+    return tuple(bit for bit in range(32) if mask >> bit & 1)
+
+
 def compare(found: Words, expected: Words) -> Damage:
     if np.array_equal(found, expected):
         return Damage()

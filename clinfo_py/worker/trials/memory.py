@@ -1,12 +1,14 @@
 """A test of the device's memory for stuck, coupled and aliased cells."""
 
+from collections.abc import Callable
+
 import pyopencl as cl
 from msgspec.structs import replace
 
-from ...protocol import RunTrial
+from ...protocol import Result, RunTrial
 from ...report import Trial
 from ...units import GIB, format_size, power_of_two_below
-from ..runtime.damage import Damage
+from ..runtime.damage import Damage, set_bits
 from ..runtime.patterns import ADDRESS, ALL_BITS, BLOCK_BYTES, RANDOM, WALKING_BIT, Pattern, fresh_seed
 from ..runtime.session import Session
 from ..runtime.tuning import spans
@@ -16,17 +18,24 @@ LONGEST_DEFAULT_PASS = 1
 
 
 def try_memory(session: Session, task: RunTrial) -> Trial:
-    session.buffers.free_shared()
-    total = task.size
-
-    def attempt() -> Trial:
-        nonlocal total
-        size = min(total, session.verifier.affordable(LONGEST_DEFAULT_PASS)) if task.may_shrink else total
-        # The next attempt, if there is one, cannot tell a buffer too large from too many of them.
-        total = size * 3 // 4 // BLOCK_BYTES * BLOCK_BYTES if task.may_shrink else size
+    def test(size: int) -> Trial:
         trial = _test(session, size)
         shortfall = f", of the {format_size(task.size)} that was meant" if size < task.size else ""
         return replace(trial, detail=trial.detail + shortfall)
+
+    return with_test_memory(session, task.size, task.may_shrink, test)
+
+
+def with_test_memory(session: Session, total: int, may_shrink: bool, use: Callable[[int], Result]) -> Result:
+    """Call `use` with the bytes to take. With `may_shrink`, a slow device or a refusal makes them fewer."""
+    session.buffers.free_shared()
+
+    def attempt() -> Result:
+        nonlocal total
+        size = min(total, session.verifier.affordable(LONGEST_DEFAULT_PASS)) if may_shrink else total
+        # The next attempt, if there is one, cannot tell a buffer too large from too many of them.
+        total = size * 3 // 4 // BLOCK_BYTES * BLOCK_BYTES if may_shrink else size
+        return use(size)
 
     # Asking for nearly all of the memory may fail on a healthy card, so that is held against no driver.
     refused = session.buffers.refused
@@ -46,7 +55,7 @@ def _test(session: Session, size: int) -> Trial:
             damage = damage.plus(_one_pass(session, pieces, Pattern(kind, seed, invert)))
     if not damage.words:
         return Trial("passed", f"{format_size(size)}, 6 patterns, 0 errors", size, errors=0)
-    bits = tuple(bit for bit in range(32) if damage.bits >> bit & 1)
+    bits = set_bits(damage.bits)
     where = f"first at {', '.join(map(hex, damage.offsets))}; failing bits {damage.bits:#010x}; "
     detail = f"{damage.words} wrong words in 6 passes over {format_size(size)}: "
     return Trial(

@@ -1,0 +1,68 @@
+"""Shows a load while it runs: a live table on a terminal, and elsewhere a line now and then."""
+
+import contextlib
+import math
+import time
+from typing import Self
+
+from ..errors import UsageError
+from ..render import stress
+from ..render.blocks import Block, Canvas, Span, line, plain_text
+from ..report import Report
+from .output import Output
+
+# A log gets about this many lines for each device, within these bounds in seconds between two of them.
+LINES, SHORTEST_PAUSE, LONGEST_PAUSE = 12, 1, 300
+
+
+class Watcher:
+    """`report` is the latest that it was shown."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self.report: Report | None = None
+        self._notice = ""
+        self._next_line = math.inf
+        # Plain text on standard output is a log, and may well end up on the terminal through tee.
+        self._logs_to_output = output.format == "plain" and not output.file
+        self._is_live = bool(output.progress) and not self._logs_to_output
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._is_live:
+            self._output.show_live(None)
+
+    def notify(self, text: str) -> None:
+        self._notice = text
+        if self._output.progress and not self.report:
+            self._output.progress(text)
+
+    def show(self, report: Report) -> None:
+        is_first, self.report = self.report is None, report
+        if is_first:
+            self._output.tell(stress.start_notes(report))
+        if self._is_live:
+            self._output.show_live(lambda canvas: self._live_blocks(report, canvas))
+        elif is_first or time.monotonic() >= self._next_line:
+            planned = max(each.stress.planned_seconds for each in report.devices if each.stress)
+            self._next_line = (
+                time.monotonic() + min(max(planned / LINES, SHORTEST_PAUSE), LONGEST_PAUSE) - 0.1
+            )
+            if not is_first:
+                self._log(list(stress.progress_lines(report)))
+
+    def _live_blocks(self, report: Report, canvas: Canvas) -> list[Block]:
+        return [
+            *stress.live_view(report, canvas),
+            *([line(Span(self._notice, "dim"))] if self._notice else []),
+        ]
+
+    def _log(self, blocks: list[Block]) -> None:
+        if not self._logs_to_output:
+            self._output.tell(blocks)
+            return
+        # A full disk is reported with the verdict, and must not end the load.
+        with contextlib.suppress(UsageError):
+            self._output.write(plain_text(blocks))

@@ -1,0 +1,213 @@
+"""Loads devices from workers of their own, while another worker reads their sensors."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..protocol import PrepareStress, ReadHealth, RunStress, StressProgress
+from ..report import Health, Trial
+from ..report.stress import Mix, Outcome, Sample, Stress, Totals
+from .device import DeviceProbe
+from .faults import Fault
+from .pool import PoolClient
+from .series import Series
+from .supervisor import Supervisor
+
+# These are in seconds. A short run is sampled more often, so that it too has a series.
+SAMPLE_INTERVAL, SHORTEST_INTERVAL = 1, 0.2
+# NVML's power is a mean over the last second.
+SENSOR_LAG = 1.1
+FEWEST_SAMPLES = 15
+MOST_MISSED_TEMPERATURES = 5
+
+
+class Halt(Exception):
+    """The sensors say that the load must end."""
+
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        self.outcome, self.detail = outcome, detail
+
+
+class DeviceLoad:
+    """One device's load. Until it has ended in another way, its record says that it was interrupted."""
+
+    def __init__(self, probe: DeviceProbe, record: Stress, keep_going: bool) -> None:
+        self.probe, self._record, self._keep_going = probe, record, keep_going
+        self._sensors = probe.client
+        self._health = probe.device.health
+        self._series = Series(record.planned_seconds)
+        self._lock = threading.Lock()
+        self._has_ended = threading.Event()
+        self._halt: Halt | None = None
+        self._start = self._idle_until = 0.0
+        self._is_idle = self._has_sensor_fault = False
+        self._sampled = Totals()
+        self._missed_temperatures = 0
+
+    @property
+    def is_open(self) -> bool:
+        """Whether nothing has ended the load yet."""
+        return self._record.outcome == "interrupted"
+
+    def prepare(self, mix: Mix, size: int, *, may_shrink: bool) -> None:
+        """Give the device a worker of its own, and have that make everything ready."""
+        probe = self.probe
+        if self._is_too_hot(self._health) and self._is_too_hot(health := self._read_sensors()):
+            self._end("too-hot", f"it was at {health.text('temperature')} before any load")
+            return
+        probe.client.pool.preloads = True
+        probe.client = PoolClient(probe.client.pool, probe.id, own_worker=True)
+        probe.validate()
+        if not probe.is_usable or not probe.can_run_kernels:
+            self._end("not-run", probe.device.failure or "the device has no compiler")
+            return
+        layout = probe.run(PrepareStress(probe.task_device(), True, mix, size, may_shrink), "stress")
+        if isinstance(layout, Fault):
+            self._end("not-run", layout.text)
+        else:
+            self._update(mix=mix, memory=layout.memory, held_memory=layout.held_memory)
+
+    def run(self) -> None:
+        task = RunStress(self.probe.task_device(), True, self._record.planned_seconds, self._keep_going)
+        try:
+            self.probe.client.stream(task, self._on_progress, full_timeout=True)
+        except Halt as halt:
+            self.probe.client.kill()
+            self._end(halt.outcome, halt.detail)
+        except Fault as fault:
+            self._end_by(fault)
+        else:
+            self._end("wrong-data" if self._record.totals.errors else "completed")
+        finally:
+            self._has_ended.set()
+
+    def _end_by(self, fault: Fault) -> None:
+        # The deadline of a run that has none is its interruption.
+        if fault.kind == "deadline":
+            return
+        self.probe.client.kill()
+        if fault.is_ours:
+            self.probe.record_fault(fault, "stress")
+        self._update(evidence=fault.evidence)
+        self._end("not-run" if fault.is_ours else "hung" if fault.kind == "hung" else "lost", fault.text)
+
+    def _on_progress(self, progress: StressProgress) -> None:
+        if progress.is_idle or self._is_idle:
+            self._idle_until = time.monotonic() + SENSOR_LAG
+        self._is_idle = progress.is_idle
+        errors = (replace(each, temperature=self._health.temperature) for each in progress.errors)
+        self._update(totals=progress.totals, errors=(*self._record.errors, *errors))
+        if self._halt:
+            raise self._halt
+
+    def monitor(self) -> None:
+        """Take samples until the load has ended, and one more for the errors that were counted last."""
+        interval = min(max(self._record.planned_seconds / FEWEST_SAMPLES, SHORTEST_INTERVAL), SAMPLE_INTERVAL)
+        self._start = time.monotonic()
+        self._idle_until = self._start + SENSOR_LAG
+        while not self._has_ended.wait(interval - (time.monotonic() - self._start) % interval):
+            self._sample()
+            self._guard()
+        if not self.is_open:
+            self._is_idle = True
+            self._sample()
+
+    def _sample(self) -> None:
+        health = self._health = self._read_sensors()
+        now, totals, before = time.monotonic(), self._record.totals, self._sampled
+        seconds = totals.loaded_seconds - before.loaded_seconds
+        rate = (totals.operations - before.operations) / seconds if seconds > 0 else None
+        is_idle, self._sampled = self._is_idle or now < self._idle_until, totals
+        # One of the processes is the load's own.
+        if (health.processes or 0) > 1:
+            self._update(is_shared=True)
+        with self._lock:
+            self._series.add(Sample(now - self._start, rate, is_idle, health))
+            if not is_idle:
+                self._keep_best_link(health)
+
+    def _keep_best_link(self, health: Health) -> None:
+        kept = self.probe.device.health
+        links = [(each.pcie_width or 0, each.pcie_generation or 0) for each in (kept, health)]
+        if health.pcie_width and (not kept.pcie_under_load or links[1] > links[0]):
+            link = {"pcie_width": health.pcie_width, "pcie_generation": health.pcie_generation}
+            self.probe.update(health=replace(kept, pcie_under_load=True, **link))
+
+    def _guard(self) -> None:
+        """Halt the load if the card is too hot on two readings, or if its temperature is no longer known."""
+        if self._record.temperature_limit is None or self._halt:
+            return
+        self._missed_temperatures = self._missed_temperatures + 1 if self._health.temperature is None else 0
+        if self._missed_temperatures >= MOST_MISSED_TEMPERATURES:
+            self._halt = Halt("unguarded", "its temperature could no longer be read")
+        elif self._is_too_hot(self._health) and self._is_too_hot(health := self._read_sensors()):
+            self._halt = Halt("too-hot", f"it reached {health.text('temperature')}")
+
+    def _is_too_hot(self, health: Health) -> bool:
+        limit = self._record.temperature_limit
+        return limit is not None and health.temperature is not None and health.temperature >= limit
+
+    def _read_sensors(self) -> Health:
+        device = self.probe.device
+        if not device.pci_address or device.health == Health() or self._has_sensor_fault:
+            return Health()
+        try:
+            return self._sensors.call(ReadHealth(device.pci_address, device.vendor_family), full_timeout=True)
+        except Fault as fault:
+            if fault.kind != "deadline":
+                self._has_sensor_fault = True
+                self.probe.record_health(fault)
+                self._halt = Halt("unguarded", "its sensors could no longer be read")
+            return Health()
+
+    def _update(self, **changes: Any) -> None:
+        with self._lock:
+            self._record = replace(self._record, **changes)
+
+    def _end(self, outcome: Outcome, detail: str = "") -> None:
+        self._update(outcome=outcome, detail=detail)
+
+    def publish(self) -> None:
+        """Put all that is known so far into the device's record."""
+        with self._lock:
+            series = self._series
+            record = replace(
+                self._record,
+                window=series.window,
+                first_rate=series.first_rate,
+                last_rate=series.last_rate,
+                mean_power=series.mean_power,
+                highest_temperature=series.highest_temperature,
+                throttled=series.throttled_seconds,
+                samples=series.samples,
+            )
+            self.probe.update(stress=record, trials={"stress": _as_trial(record)})
+
+
+def _as_trial(record: Stress) -> Trial:
+    if record.outcome == "completed":
+        return Trial("passed", f"{record.totals.seconds:.0f} s, 0 errors", record.memory, errors=0)
+    was_loaded = record.outcome not in {"in-use", "not-run"}
+    detail = record.detail or record.outcome
+    return Trial("failed" if was_loaded else "skipped", detail, errors=record.totals.errors, is_fault=True)
+
+
+def run_together(
+    loads: Sequence[DeviceLoad], supervisor: Supervisor, each_second: Callable[[], None]
+) -> None:
+    """Run the loads at once. `each_second` runs in this thread, so that no load or guard waits for it."""
+    with ThreadPoolExecutor(max(2 * len(loads), 1)) as pool:
+        try:
+            running = {pool.submit(work) for load in loads for work in (load.monitor, load.run)}
+            while running:
+                done, running = wait(running, SAMPLE_INTERVAL, FIRST_EXCEPTION)
+                for each in done:
+                    each.result()
+                each_second()
+        except BaseException:
+            supervisor.close()
+            raise

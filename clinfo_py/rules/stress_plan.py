@@ -1,0 +1,61 @@
+"""What `stress` does on a machine: which devices, with which mix, up to which temperature."""
+
+from ..catalogue.needs import FP64, LARGE_LOCAL_MEMORY, LOCAL_MEMORY, first_absence
+from ..properties.query import strings
+from ..report import Device, Report
+from ..report.identity import group_by_hardware
+from ..report.stress import Mix
+from .devices import PLAUSIBLE_TEMPERATURE_LIMITS
+from .figures import limit_of
+from .ranking import estimated_flops
+from .selection import Selection
+
+# Degrees Celsius, for a card that tells its temperature and no limit.
+ASSUMED_TEMPERATURE_LIMIT = 100.0
+# The float steps where the ratio of arithmetic to bandwidth is unknown, and their range where it is known.
+CPU_STEPS, USUAL_STEPS, FEWEST_STEPS, MOST_STEPS = 8, 32, 8, 128
+# A step is 32 operations, and comes with 32 bytes of traffic. So this is the share of the memory's limit that
+# the load would use at the full rate of arithmetic.
+SHARE_OF_BANDWIDTH = 0.5
+# These NVIDIA generations run doubles at half the rate of floats. Most cards take up to 64 times as long.
+FAST_DOUBLES = {(6, 0), (7, 0), (8, 0), (9, 0), (10, 0)}
+
+
+def devices_to_load(report: Report, selection: Selection) -> tuple[Device, ...]:
+    """Return the selected devices. With no selection, each GPU and accelerator once, or else the CPU."""
+    if selection.selectors or selection.types:
+        return selection.choose(report)
+    able = [each for each in report.devices if each.has_compiler or not each.may_lack_compiler]
+    cards = [each for each in able if not each.is_cpu and not each.is_software]
+    if not cards:
+        return tuple(sorted(able or report.devices, key=lambda each: each.is_software)[:1])
+    return tuple(max(entries, key=lambda each: each.has_compiler) for entries in group_by_hardware(cards))
+
+
+def mix_for(device: Device) -> Mix:
+    """Return the mix that keeps both arithmetic and memory busy. It is the same for all cards of a model."""
+    steps = CPU_STEPS if device.is_cpu or device.is_software else USUAL_STEPS
+    if bandwidth := limit_of(device, "copy"):
+        balanced = estimated_flops(device) / (bandwidth * SHARE_OF_BANDWIDTH)
+        steps = min(max(4 * round(balanced / 4), FEWEST_STEPS), MOST_STEPS)
+    capability = tuple(
+        device.integer(f"CL_DEVICE_COMPUTE_CAPABILITY_{part}_NV") for part in ("MAJOR", "MINOR")
+    )
+    double_steps = steps // 2 if device.is_cpu or capability in FAST_DOUBLES else max(steps // 32, 1)
+    floats = strings(device.properties, "CL_DEVICE_SINGLE_FP_CONFIG")
+    return Mix(
+        steps,
+        double_steps if FP64.is_advertised(device) else 0,
+        local_memory=not first_absence(device, (LOCAL_MEMORY, LARGE_LOCAL_MEMORY)),
+        is_fused={"CL_FP_FMA", "CL_FP_ROUND_TO_NEAREST"} <= set(floats),
+    )
+
+
+def temperature_limit(device: Device, maximum: float | None) -> float | None:
+    """Return the temperature at which the device is stopped, or None if it tells none."""
+    if device.health.temperature is None:
+        return None
+    lowest, highest = PLAUSIBLE_TEMPERATURE_LIMITS
+    own = device.health.temperature_limit or 0
+    limits = [*([own] if lowest <= own <= highest else []), *([] if maximum is None else [maximum])]
+    return float(min(limits, default=ASSUMED_TEMPERATURE_LIMIT))
