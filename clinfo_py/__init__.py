@@ -52,4 +52,5 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
-        return next(getattr(home, name) for home in homes if hasattr(home, name))
+        # A package may also have a module of that name.
+        return next(found for home in homes if callable(found := getattr(home, name, None)))

@@ -11,6 +11,8 @@ from .rule import rule
 
 SHARE_OF_SIBLINGS = 0.85
 SAG = 0.1
+# Seconds. Over less, one disturbance decides the rate.
+SHORTEST_WINDOW = 5
 LISTED_ERRORS = 8
 
 # For each outcome that cannot pass, its finding and how that starts. Wrong data has a rule of its own.
@@ -131,6 +133,12 @@ def sagging_rate(report: Report) -> Iterator[Finding]:
                 yield kinds.STRESS_RATE_SAGGED.finding(device.id, message)
 
 
+def _steady(stress: Stress, rate: float | None) -> float | None:
+    """Return a rate, lowered to what three samples in four reach, since a noisy card is no fair standard."""
+    rates = sorted(each.rate for each in stress.samples if each.rate)
+    return min(rate, rates[len(rates) // 4]) if rate and rates else rate
+
+
 @rule()
 def behind_siblings(report: Report) -> Iterator[Finding]:
     cards = [
@@ -146,10 +154,10 @@ def behind_siblings(report: Report) -> Iterator[Finding]:
         ]
         # A card that slows late is hardly behind over the whole run.
         comparisons = {
-            "Rate under load": (stress.rate, [each.rate for each in siblings]),
+            "Rate under load": (stress.rate, [_steady(each, each.rate) for each in siblings]),
             f"Rate in the last {format_duration(stress.window)}": (
-                stress.last_rate,
-                [each.last_rate for each in siblings],
+                stress.last_rate if stress.window >= SHORTEST_WINDOW else None,
+                [_steady(each, each.last_rate) for each in siblings],
             ),
         }
         for what, (own, rates) in comparisons.items():

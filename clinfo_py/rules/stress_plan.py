@@ -16,7 +16,7 @@ ASSUMED_TEMPERATURE_LIMIT = 100.0
 CPU_STEPS, USUAL_STEPS, FEWEST_STEPS, MOST_STEPS = 8, 32, 8, 128
 # A step is 32 operations, and comes with 32 bytes of traffic. So this is the share of the memory's limit that
 # the load would use at the full rate of arithmetic.
-SHARE_OF_BANDWIDTH = 0.5
+SHARE_OF_BANDWIDTH = 0.7
 # These NVIDIA generations run doubles at half the rate of floats. Most cards take up to 64 times as long.
 FAST_DOUBLES = {(6, 0), (7, 0), (8, 0), (9, 0), (10, 0)}
 

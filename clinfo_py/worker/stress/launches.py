@@ -15,7 +15,7 @@ from ..runtime.session import Session
 from ..runtime.tuning import LARGEST_COMMAND
 from .memory import Piece
 from .records import FIELDS, errors_in, expected_records
-from .reference import ROUNDS, make_reference, operations_per_group
+from .reference import BATCH, RING_ROUNDS, ROUNDS, VECTORS, make_reference, operations_per_group
 
 # With this many work-groups for each compute unit, the end of a launch leaves few of them idle.
 GROUPS_PER_UNIT = 32
@@ -46,12 +46,14 @@ class Launcher:
     def __init__(self, session: Session, mix: Mix) -> None:
         self._session, self._mix = session, mix
         tuning = session.tuning
-        self.tile = ROUNDS * tuning.group * tuning.width * 4
+        self.tile = VECTORS * tuning.group * tuning.width * 4
         self._kernel = session.programs.kernel(
             "stress",
             "memory",
             "stress",
             ROUNDS=ROUNDS,
+            BATCH=BATCH,
+            RING_ROUNDS=RING_ROUNDS,
             FLOAT_STEPS=mix.float_steps,
             DOUBLE_STEPS=mix.double_steps,
             LOCAL_MEMORY=int(mix.local_memory),

@@ -29,7 +29,8 @@ class Relay:
 
     def __init__(self, session: Session, memory: int) -> None:
         self._session, buffers = session, session.buffers
-        hops = HOPS if session.device.is_discrete else 1
+        # A driver may take an upload's data when it is enqueued, before the download ahead of it has run.
+        hops = HOPS if session.device.is_discrete and session.device.vendor_family == "nvidia" else 1
         affordable = session.verifier.affordable(LONGEST_COMMAND / 4 / hops)
         bounds = (LARGEST_TRANSFER, buffers.ceiling, memory // 16 // HOPS, affordable)
         size = max(power_of_two_below(min(bounds)), SMALLEST_COMMAND)

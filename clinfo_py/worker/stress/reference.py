@@ -11,7 +11,11 @@ from ..runtime.tuning import Tuning
 
 Reals = NDArray[Any]
 
-ROUNDS = 64
+# The vectors of memory that a work-item checks, and how many of them it takes in one round.
+VECTORS, BATCH = 64, 4
+ROUNDS = VECTORS // BATCH
+# How often the work-items pass a vector on to their neighbours, through local memory.
+RING_ROUNDS = 32
 FLOAT_VECTORS = 4
 
 
@@ -32,11 +36,11 @@ def make_reference(mix: Mix, tuning: Tuning) -> Reference:
     starts = (random[1:] >> 8) / (1 << 24) if mix.is_fused else random[1:] >> 20
     floats, doubles = starts[1:].astype(np.float32), starts[0].astype(np.float64)
 
-    float_ends = _iterate(floats, ROUNDS * mix.float_steps, mix).view(np.uint32)
-    double_ends = _iterate(doubles, ROUNDS * mix.double_steps, mix).view(np.uint64)
+    float_ends = _iterate(floats, VECTORS * mix.float_steps, mix).view(np.uint32)
+    double_ends = _iterate(doubles, VECTORS * mix.double_steps, mix).view(np.uint64)
     halves = (double_ends.astype(np.uint32), (double_ends >> 32).astype(np.uint32))
     passed = words
-    for _ in range(ROUNDS if mix.local_memory else 0):
+    for _ in range(RING_ROUNDS if mix.local_memory else 0):
         passed = np.roll(passed, -1, axis=0) * np.uint32(0x9E3779B1) + words
     double_digest = _digest(words, *halves) if mix.double_steps else 0
     return Reference(
@@ -47,7 +51,7 @@ def make_reference(mix: Mix, tuning: Tuning) -> Reference:
 def operations_per_group(mix: Mix, tuning: Tuning) -> int:
     """Return the multiplications and additions of one work-group."""
     steps = FLOAT_VECTORS * mix.float_steps + mix.double_steps
-    return ROUNDS * steps * tuning.group * tuning.width * (2 if mix.is_fused else 5)
+    return VECTORS * steps * tuning.group * tuning.width * (2 if mix.is_fused else 5)
 
 
 def _digest(digest: Words, *values: Words) -> int:
