@@ -69,7 +69,10 @@ def diff(
     from .probing import probe_like
 
     now = probe_like(before, timeout, progress)
-    return Difference(differences(before, now, fraction, patterns), (*unfinished, *now.errors))
+    return Difference(
+        differences(before, now, fraction, patterns),
+        tuple(dict.fromkeys((*unfinished, *now.errors, *new_errors(before, now)))),
+    )
 
 
 def fleet(
