@@ -28,4 +28,6 @@ with subprocess.Popen([sys.executable, "-m", "clinfo_py", "stress", *sys.argv[1:
             sys.exit(command.wait(60))
         except subprocess.TimeoutExpired:
             sizes = [f"{resident_mebibytes(pid):.1f}" for pid in (command.pid, *children(command.pid))]
-            print(f"{(time.monotonic() - start) / 60:.0f} min: MiB of command and workers:", *sizes, flush=True)
+            print(
+                f"{(time.monotonic() - start) / 60:.0f} min: MiB of command and workers:", *sizes, flush=True
+            )

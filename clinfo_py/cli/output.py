@@ -118,7 +118,13 @@ class Output:
         from rich.live import Live
         from rich.text import Text
 
-        self._live = self._live or Live(console=_console(sys.stderr), auto_refresh=False, transient=True)
+        self._live = self._live or Live(
+            console=_console(sys.stderr),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
         # The terminal is gone after SIGHUP, and the report must still be written.
         with contextlib.suppress(OSError):
             self._live.update(Text.from_ansi(text.rstrip("\n")), refresh=True)
@@ -172,8 +178,7 @@ class Output:
                     self.tell_findings(report)
 
         def save(file: OutputFile, render: Render) -> None:
-            content = render(latest if file.option in RECORD_FORMATS else report)
-            file.write(content if isinstance(content, bytes) else content.encode(), self._deadline)
+            self._save(file, render(latest if file.option in RECORD_FORMATS else report))
 
         writes: list[tuple[OutputFile | None, Callable[[], None]]] = [
             *((file, partial(save, file, render)) for file, render in self._extras),
@@ -191,6 +196,22 @@ class Output:
         if problems:
             raise OutputError(problems[0], report)
         return report.exit_status
+
+    def _save(self, file: OutputFile, content: str | bytes) -> None:
+        file.write(content if isinstance(content, bytes) else content.encode(), self._deadline)
+
+    def save_unfinished(self, report: Report, view: Callable[[Report, Canvas], Iterable[Block]]) -> None:
+        """Write the report so far to those outputs that are plain files, in case the machine goes down.
+
+        Metrics are left alone, or a run would raise an alert for as long as it lasts.
+        """
+        report = self._redacted_if_asked(report)
+        with contextlib.suppress(UsageError):
+            for file, render in self._extras:
+                if file.option != "--prometheus" and not _may_block(file):
+                    self._save(file, render(report))
+            if not _may_block(self.file):
+                self.show(report, view)
 
     def tell_findings(self, report: Report) -> None:
         if report.findings:

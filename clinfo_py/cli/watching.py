@@ -13,6 +13,7 @@ from .output import Output
 
 # A log gets about this many lines for each device, within these bounds in seconds between two of them.
 LINES, SHORTEST_PAUSE, LONGEST_PAUSE = 12, 1, 300
+SAVE_INTERVAL = 60
 
 
 class Watcher:
@@ -22,7 +23,7 @@ class Watcher:
         self._output = output
         self.report: Report | None = None
         self._notice = ""
-        self._next_line = math.inf
+        self._next_line, self._next_save = math.inf, -math.inf
         # Plain text on standard output is a log, and may well end up on the terminal through tee.
         self._logs_to_output = output.format == "plain" and not output.file
         self._is_live = bool(output.progress) and not self._logs_to_output
@@ -43,6 +44,9 @@ class Watcher:
         is_first, self.report = self.report is None, report
         if is_first:
             self._output.tell(stress.start_notes(report))
+        if time.monotonic() >= self._next_save:
+            self._next_save = time.monotonic() + SAVE_INTERVAL
+            self._output.save_unfinished(report, stress.view)
         if self._is_live:
             self._output.show_live(lambda canvas: self._live_blocks(report, canvas))
         elif is_first or time.monotonic() >= self._next_line:

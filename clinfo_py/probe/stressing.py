@@ -8,8 +8,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..protocol import PrepareStress, ReadHealth, RunStress, StressProgress
-from ..report import Health, Trial
+from ..protocol import PrepareStress, ReadHealth, RunStress, StressLayout, StressProgress
+from ..report import Health, Trial, kinds
 from ..report.stress import Mix, Outcome, Sample, Stress, Totals
 from .device import DeviceProbe
 from .faults import Fault
@@ -62,19 +62,24 @@ class DeviceLoad:
         probe.client.pool.preloads = True
         probe.client = PoolClient(probe.client.pool, probe.id, own_worker=True)
         probe.validate()
-        if not probe.is_usable or not probe.can_run_kernels:
-            self._end("not-run", probe.device.failure or "the device has no compiler")
-            return
-        layout = probe.run(PrepareStress(probe.task_device(), True, mix, size, may_shrink), "stress")
-        if isinstance(layout, Fault):
-            self._end("not-run", layout.text)
+        outcome = None
+        if probe.is_usable and probe.can_run_kernels:
+            outcome = probe.run(PrepareStress(probe.task_device(), True, mix, size, may_shrink), "stress")
+        if isinstance(outcome, StressLayout):
+            self._update(mix=mix, memory=outcome.memory, held_memory=outcome.held_memory)
+        elif probe.client.pool.supervisor.is_closed:
+            # The run was interrupted, which is no fault of the driver.
+            probe.findings = [each for each in probe.findings if each.kind is not kinds.DEADLINE_EXCEEDED]
         else:
-            self._update(mix=mix, memory=layout.memory, held_memory=layout.held_memory)
+            probe.client.kill()
+            self._end("not-run", outcome.text if outcome else probe.device.failure or "it has no compiler")
 
     def run(self) -> None:
         task = RunStress(self.probe.task_device(), True, self._record.planned_seconds, self._keep_going)
         try:
             self.probe.client.stream(task, self._on_progress, full_timeout=True)
+            if self._halt:
+                raise self._halt
         except Halt as halt:
             self.probe.client.kill()
             self._end(halt.outcome, halt.detail)
@@ -86,8 +91,7 @@ class DeviceLoad:
             self._has_ended.set()
 
     def _end_by(self, fault: Fault) -> None:
-        # The deadline of a run that has none is its interruption.
-        if fault.kind == "deadline":
+        if self.probe.client.pool.supervisor.is_closed:
             return
         self.probe.client.kill()
         if fault.is_ours:
@@ -158,7 +162,7 @@ class DeviceLoad:
         try:
             return self._sensors.call(ReadHealth(device.pci_address, device.vendor_family), full_timeout=True)
         except Fault as fault:
-            if fault.kind != "deadline":
+            if not self._sensors.pool.supervisor.is_closed:
                 self._has_sensor_fault = True
                 self.probe.record_health(fault)
                 self._halt = Halt("unguarded", "its sensors could no longer be read")

@@ -31,12 +31,12 @@ class Supervisor:
         self._connections: list[Connection] = []
         self._folders: list[Any] = []
         self._lock = threading.Lock()
-        self._is_closed = False
+        self.is_closed = False
 
     def connect(self, loader: str, environment: dict[str, str], *, preload: bool) -> Connection:
         """Start a worker, or raise Fault."""
         with self._lock:
-            if self._is_closed:
+            if self.is_closed:
                 raise Fault("deadline", "the run was interrupted")
             try:
                 worker = process.start(loader, environment, preload=preload and self.preload)
@@ -73,7 +73,7 @@ class Supervisor:
 
     def close(self) -> None:
         with self._lock:
-            self._is_closed = True
+            self.is_closed = True
         for connection in self._connections:
             connection.kill()
         until = time.monotonic() + GRACE

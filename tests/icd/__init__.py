@@ -87,6 +87,19 @@ The other faults have no place.
                              two commands: the one that changed wins, the upper if both did
     alias-buffers BYTES      a device's buffers of equal size, if at least that large, are the same memory
 
+`ACTION from launch N of KERNEL` begins at a device's Nth launch of the kernel of that name. A flip is of
+bit 5 in one byte, and happens once.
+
+    hang, crash              that launch never returns, or aborts
+    vanish                   it and every later command fail with CL_OUT_OF_RESOURCES
+    drop                     that one launch does nothing
+    pace MICROSECONDS        it and the later launches take at least that long for each work-group
+    flip-first OFFSET        after it, in the first buffer among its arguments
+    flip-last OFFSET         the same in the last
+    flip-newest OFFSET       the same in the device's newest buffer that has such a byte
+    flip-upload              in the middle of the next write of 64 KiB or more
+    flip-download            the same for a read
+
 NVML
 ----
 `install_nvml` takes one dict per GPU, with its `pci` address and any of `NVML_READINGS` as integers
@@ -124,6 +137,7 @@ NVML_READINGS = {
     "pcie_max_width",
     "bus_width",
     "memory_clock_mhz",
+    "core_clock_mhz",
     "compute_mode",
     "processes",
     "display_active",

@@ -114,9 +114,18 @@ void *real_queue(Context *context);
 
 /* memory.c */
 Memory *live_memory(const void *candidate);
+Memory *newest_buffer(const Device *device, size_t larger_than);
 void peek(Memory *buffer, size_t offset, size_t length, void *bytes);
 void poke(Memory *buffer, size_t offset, size_t length, const void *bytes);
 void corrupt(Memory *buffer);
+
+/* late.c */
+bool has_vanished(const Device *device);
+/* Counts a launch, acts out the faults that are due before it, and tells whether it is to do nothing. */
+bool drops_launch(const Device *device, const char *kernel_name);
+void after_launch(struct command *command, const char *kernel_name, size_t groups);
+/* `host` is where a read went, and NULL for a write. */
+void after_transfer(struct command *command, void *host);
 
 /* chance.c */
 bool strikes(const char *key, const char *command, const Queue *queue);

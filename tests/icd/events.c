@@ -28,6 +28,7 @@ bool begin(struct command *command) {
     for (int i = 0; limit && i < MAX_ARGUMENTS; i++)
         if (command->memories[i] && command->memories[i]->size > limit->first)
             command->status = MEM_OBJECT_ALLOCATION_FAILURE;
+    if (has_vanished(command->queue->object.device)) command->status = OUT_OF_RESOURCES;
     if (!command->status && !command->idle) command->real_queue = real_queue(command->queue->object.parent);
     command->start = now();
     return command->real_queue;

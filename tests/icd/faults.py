@@ -20,6 +20,10 @@ WITH_NUMBERS = re.compile(
 WITH_WORD = re.compile(r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)")
 BY_CHANCE = re.compile(r"(?:drop|corrupt) (copy|fill|read|write|kernel) ([1-9]\d?)%")
 REWRITE = re.compile(r"rewrite (.+?) => (.*)", re.DOTALL)
+LATE = re.compile(
+    r"(?:(hang|crash|vanish|drop|flip-upload|flip-download)"
+    rf"|(pace|flip-first|flip-last|flip-newest) ({NUMBER})) from launch ({POSITIVE}) of (\w+)"
+)
 DRIVER_WIDE_PLACES = {"load", "devices", "platform-property", "exit"}
 
 
@@ -52,6 +56,8 @@ def _parse_body(body):
         return Setting(key, "-", ANY, *(int(argument, 0) for argument in arguments))
     if WITH_WORD.fullmatch(body):
         return Setting(key, text="".join(arguments).encode())
+    if match := LATE.fullmatch(body):
+        return Setting(f"late-{key}", "-", ANY, int(match[4], 0), int(match[3] or "0", 0), match[5].encode())
     if match := BY_CHANCE.fullmatch(body):
         return Setting(key, first=int(match[2]), text=match[1].encode())
     if match := REWRITE.fullmatch(body):

@@ -99,6 +99,7 @@ int EnqueueNDRangeKernel(Queue *queue, Kernel *kernel, uint32_t dimensions, cons
     struct command command = {queue, COMMAND_NDRANGE_KERNEL, .idle = idle};
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         if (kernel->arguments[i]) command.memories[i] = live_memory(kernel->arguments[i]);
+    command.idle |= drops_launch(device, kernel->name);
     bool corrupts = strikes("corrupt", "kernel", queue);
     char *before[MAX_ARGUMENTS];
     for (int i = 0; corrupts && i < MAX_ARGUMENTS; i++) before[i] = snapshot(command.memories[i]);
@@ -106,5 +107,6 @@ int EnqueueNDRangeKernel(Queue *queue, Kernel *kernel, uint32_t dimensions, cons
         command.status =
             REAL(EnqueueNDRangeKernel)(command.real_queue, kernel->real, dimensions, offset, range, local, NO_EVENTS);
     for (int i = 0; corrupts && i < MAX_ARGUMENTS; i++) flip_changed_bit(command.memories[i], before[i]);
+    after_launch(&command, kernel->name, range[0] / group);
     return finish(&command, event);
 }

@@ -12,6 +12,14 @@ Memory *live_memory(const void *candidate) {
     return memory;
 }
 
+Memory *newest_buffer(const Device *device, size_t larger_than) {
+    pthread_mutex_lock(&list_lock);
+    Memory *memory = live_memories;
+    while (memory && (memory->object.device != device || memory->size <= larger_than)) memory = memory->next;
+    pthread_mutex_unlock(&list_lock);
+    return memory;
+}
+
 static int destroy_memory(void *self) {
     Memory *memory = self, **link = &live_memories;
     pthread_mutex_lock(&list_lock);

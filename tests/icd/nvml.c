@@ -110,6 +110,10 @@ int nvmlDeviceGetMaxClockInfo(Gpu gpu, unsigned clock, unsigned *value) {
     return clock == CLOCK_MEMORY ? reading(gpu, "memory_clock_mhz", value) : NOT_SUPPORTED;
 }
 
+int nvmlDeviceGetClockInfo(Gpu gpu, unsigned clock, unsigned *value) {
+    return clock == CLOCK_MEMORY ? NOT_SUPPORTED : reading(gpu, "core_clock_mhz", value);
+}
+
 int nvmlDeviceGetUtilizationRates(Gpu gpu, unsigned core_and_memory[2]) {
     core_and_memory[1] = 0;
     return reading(gpu, "utilization", &core_and_memory[0]);

@@ -14,6 +14,7 @@ int EnqueueReadBuffer(Queue *queue, Memory *buffer, uint32_t blocking, size_t of
     command.idle = strikes("drop", "read", queue);
     FORWARD(command, EnqueueReadBuffer, buffer->real, true, offset, size, host);
     if (!command.status && strikes("corrupt", "read", queue)) flip_host_bit(host, size);
+    after_transfer(&command, host);
     if (!command.status && size >= SMALLEST_FLIPPED_READ && fault("flip-read", queue->object.device))
         ((unsigned char *)host)[size / 2] ^= 0x10;
     return finish(&command, event);
@@ -25,6 +26,7 @@ int EnqueueWriteBuffer(Queue *queue, Memory *buffer, uint32_t blocking, size_t o
     command.idle = strikes("drop", "write", queue);
     FORWARD(command, EnqueueWriteBuffer, buffer->real, true, offset, size, host);
     if (!command.status && strikes("corrupt", "write", queue)) flip_buffer_bit(buffer, offset, size);
+    after_transfer(&command, NULL);
     return finish(&command, event);
 }
 
