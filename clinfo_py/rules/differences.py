@@ -34,7 +34,8 @@ def new_errors(old: Report, new: Report) -> tuple[Finding, ...]:
     def faults(report: Report) -> Iterator[Finding]:
         for each in report.findings:
             # A warning that only --strict raised tells of the check and not of the machine.
-            if each.fails_any_check or (each.severity == "error" and each.kind.in_check is not InCheck.USUAL):
+            has_policy = any(part.kind.in_check is not InCheck.USUAL for part in each.judged_parts)
+            if each.fails_any_check or (each.severity == "error" and has_policy):
                 yield each
 
     new_ids = {

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ..catalogue.trials import TrialRow
 from ..report import Device, Finding, Gpu, Report, kinds
 from ..report.finding import InCheck
-from ..report.identity import group_by_hardware
+from ..report.identity import count_physical
 from .baseline import against_baseline, expectation_for, is_beside_job, is_miss
 from .coverage import short_memory_tests, trial_findings, untested_features, untested_selection
 from .diagnosis import diagnose
@@ -97,25 +97,26 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
 
     def cards_of(finding: Finding) -> list[Gpu]:
         missing = missing_gpus(whole)
-        return [gpu for gpu in missing if gpu.subject == finding.subject] or missing
+        return [gpu for gpu in missing if gpu.subject in (finding.cards or [finding.subject])] or missing
 
     def is_outside_named_devices(finding: Finding) -> bool:
         if finding.kind.concerns_missing_gpu and report.devices:
             return not any(selection.could_name(gpu, report.devices) for gpu in cards_of(finding))
         return finding.subject in others or finding.kind.spares_named_devices
 
-    def judged(finding: Finding) -> Finding:
-        in_check, is_selected = finding.kind.in_check, finding.subject not in others
-        is_excused = (
+    def is_excused(finding: Finding) -> bool:
+        in_check = finding.kind.in_check
+        return bool(
             (selection.selectors and is_outside_named_devices(finding))
             or in_check is InCheck.NEVER_FAILS
             or (in_check is InCheck.FAILS_UNLESS_ALLOW_BUSY and terms.allow_busy)
         )
-        if is_excused:
-            return finding.unraised()
-        wants_gpus = selection.types != {"cpu"}
+
+    def fails(finding: Finding) -> bool:
+        in_check, wants_gpus = finding.kind.in_check, selection.types != {"cpu"}
         is_fatal = (
-            in_check in {InCheck.FAILS, InCheck.FAILS_UNLESS_ALLOW_BUSY}
+            finding.severity == "error"
+            or in_check in {InCheck.FAILS, InCheck.FAILS_UNLESS_ALLOW_BUSY}
             or (in_check is InCheck.FAILS_UNLESS_CPU and wants_gpus)
             or (
                 in_check is InCheck.FAILS_IF_CARD_EXPECTED
@@ -123,14 +124,20 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
                 and any(is_expected(whole, gpu) for gpu in cards_of(finding))
             )
         )
-        fails = (is_fatal and is_selected) or (terms.strict and finding.severity == "warning")
-        return finding.raised() if fails else finding
+        return (is_fatal and finding.subject not in others) or (
+            terms.strict and finding.severity == "warning"
+        )
+
+    def judged(finding: Finding) -> Finding:
+        if not (parts := [each for each in finding.judged_parts if not is_excused(each)]):
+            return finding.unraised()
+        return finding.raised() if any(map(fails, parts)) else finding
 
     return replace(report, findings=tuple(map(judged, report.findings)))
 
 
 def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
-    found = len(group_by_hardware([device for device in report.devices if report.works(device)]))
+    found = count_physical([device for device in report.devices if report.works(device)])
     if found < terms.min_devices:
         message = f"Working physical devices: expected at least {terms.min_devices}, found {found}."
         yield kinds.TOO_FEW_DEVICES.finding("host", message)

@@ -76,6 +76,7 @@ The other faults have no place.
     timer zero               event times are all 0
     timer negative           event times run backwards
     timer fast, timer slow   durations are 40 times too short, or too long
+    kernel-group-limit N     every kernel allows work-groups of only N items, and says so
     throttle RATE            a buffer fill, copy, read or write lasts at least its size over RATE (bytes per
                              second), by the wall clock and by its event; a copy's size counts once
     allocation-limit BYTES   clCreateBuffer fails above that size with CL_MEM_OBJECT_ALLOCATION_FAILURE
@@ -121,6 +122,12 @@ __all__ = ["NVML_READINGS", "build", "install", "install_nvml", "size", "text", 
 
 SOURCES = Path(__file__).parent
 NVML_READINGS = {
+    *("memory_temperature", "memory_temperature_limit", "default_power_limit_mw", "pcie_replays"),
+    *("remapped_rows", "remap_pending", "remap_failed", "retired_pages", "retirement_pending"),
+    *("sram_uncorrected", "sram_threshold_exceeded", "repair_pending", "unrepairable", "recovery_action"),
+    *("inforom_status", "nvlinks", "nvlinks_up", "fabric_state", "c2c", "mig", "persistence"),
+    # The code that every reading returns, and for the first GPU the code with which NVML fails to start.
+    *("error", "start_error"),
     "temperature",
     "slowdown_temperature",
     "memory_used",
