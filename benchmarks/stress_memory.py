@@ -1,4 +1,4 @@
-"""Runs `clinfo-py stress` with the given arguments, and prints its and its workers' memory each minute. Linux only."""
+"""Runs `clinfo-py stress` with these arguments on Linux, and prints each process's memory every minute."""
 
 import subprocess
 import sys

@@ -1,6 +1,6 @@
 """Sets the power of `clinfo-py stress` beside that of cuBLAS SGEMM, on the first NVIDIA card. It needs CuPy.
 
-NVML is read here, apart from the command's own readings. The argument is the seconds of each load, 60 by default.
+NVML is read here, apart from the command's own readings. The argument is each load's seconds, or 60.
 """
 
 import json
@@ -70,14 +70,10 @@ def main(seconds=60):
     # The card is warm by now, which raises the power of the load that comes second.
     watts, rate = sgemm(card, address, float(seconds))
     print(f"{pynvml.nvmlDeviceGetName(card)}, limit {limit:.0f} W, {seconds} s each")
-    print(
-        f"stress: exit status {done.returncode}, {NEARLY_ALL:.0%} of the limit {reached:.1f} s after its start"
-    )
+    print(f"stress: exit status {done.returncode}, {NEARLY_ALL:.0%} of the limit {reached:.1f} s after start")
     for name in ("operations", "memory_bytes", "link_bytes"):
         print(f"  {name}: {totals[name] / totals['loaded_seconds']:.4g} a second")
-    print(
-        f"stress: {stress['mean_power']:.0f} W outside the idle steps, up to {stress['highest_temperature']} C"
-    )
+    print(f"stress: {stress['mean_power']:.0f} W without idle steps, up to {stress['highest_temperature']} C")
     print(f"SGEMM:  {watts:.0f} W, {rate / 1e12:.1f} TFLOP/s")
     return done.returncode
 

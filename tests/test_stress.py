@@ -106,34 +106,36 @@ def test_sensors_stop_fail_warn_or_spare_the_right_card(machine):
     sensors = [
         {"temperature": [50, 60, 70, 86]},
         {"temperature": [50, 60, 70, 81], "slowdown_temperature": 80},
+        {"memory_temperature": [60, 60, 60, 96], "memory_temperature_limit": 95},
         {"throttle_reasons": [0, 0, HARDWARE_SLOWDOWN]},
-        {"throttle_reasons": [0, THERMAL], "ecc_corrected": [3, 3, 5]},
+        {"throttle_reasons": [0, THERMAL], "pcie_replays": [3, 3, 5]},
         {"ecc_uncorrected": [0, 0, 1]},
         {"processes": 1},
         {"throttle_reasons": [0, POWER_CAP], "ecc_corrected": 7, "temperature": [50, 50, 99, 50]},
     ]
     add_cards(machine, sensors=sensors)
     result = machine.json("stress", "--time", "2.5", "--max-temperature", "85C", *SMALL)
-    assert outcomes(result) == [*["too-hot"] * 2, *["completed"] * 3, "in-use", "completed"], result
-    # Six workers on a busy machine need not keep pace with each other.
+    assert outcomes(result) == [*["too-hot"] * 3, *["completed"] * 3, "in-use", "completed"], result
+    # Seven workers on a busy machine need not keep pace with each other.
     assert {each for each in findings(result, "error") if each[1] != "stress-too-slow"} == {
         ("0:0", "stress-too-hot"),
         ("0:1", "stress-too-hot"),
-        ("0:2", "stress-slowdown"),
-        ("0:4", "ecc-errors"),
-        ("0:5", "stress-refused"),
+        ("0:2", "stress-too-hot"),
+        ("0:3", "stress-slowdown"),
+        ("0:5", "ecc-errors"),
+        ("0:6", "stress-refused"),
     }
     assert {each for each in findings(result, "warning") if each[1] != "stress-rate-sagged"} == {
-        ("0:3", "stress-throttled"),
-        ("0:3", "corrected-errors-rising"),
+        ("0:4", "stress-throttled"),
+        ("0:4", "corrected-errors-rose"),
     }
-    assert "at the limit of 80 C: it reached 81 C" in result.stderr
+    assert "the chip was at 81 C, and its limit is 80 C" in result.stderr
 
 
 def test_a_card_in_use_is_loaded_when_named_and_a_pipe_gets_lines(machine):
     add_cards(machine, sensors=[{"processes": 1, "power_mw": 699_000}])
     result = machine.run("stress", "--device", "0:0", "--time", "1.5", *SMALL)
-    lines = result.stdout.splitlines()
+    lines = result.stderr.splitlines()
     assert (result.status, "left: 0:0 " in lines[0], "50 C, 699 W" in lines[0]) == (0, True, True), result
     assert "not judged, as another process used the card" in result.stdout
     assert "does not reach tensor" in result.stdout

@@ -7,7 +7,7 @@ from ..errors import UsageError
 from ..probe import sizing
 from ..probe.stressing import DeviceLoad, run_together
 from ..report import Device, Report
-from ..report.stress import SMALLEST_MEMORY, Stress
+from ..report.stress import SMALLEST_MEMORY
 from ..rules import stress_plan, verdict
 from ..rules.selection import narrow, parse_selection
 from ..units import format_size, parse_seconds, split_quantity
@@ -33,9 +33,9 @@ def stress(
 ) -> Report:
     """Load all selected devices at once, and check every result. The result's `passed` is the verdict.
 
-    `watch` gets the report so far, in which a device that is still running counts as interrupted. It is called
-    before the load, about once a second during it, and once more if an exception such as KeyboardInterrupt
-    ends it.
+    `watch` gets the report so far, in which a device that is still running counts as interrupted. It is
+    called before the load, about once a second during it, and once more if an exception such as
+    KeyboardInterrupt ends it.
     """
     selection = parse_selection(devices, types)._replace(wants_hardware=True)
     seconds = parse_seconds(time, "--time", LONGEST_RUN)
@@ -45,17 +45,17 @@ def stress(
     maximum = None if max_temperature is None else _parse_temperature(max_temperature)
     terms = verdict.Terms(selection, (), 0, None, 0, strict=False, allow_busy=False, trials=())
 
-    def first_record(device: Device) -> Stress:
-        if device.health.in_use and not selection.selectors:
-            return Stress("in-use", seconds, "another process is using it")
-        limit = stress_plan.temperature_limit(device, maximum)
-        return Stress("interrupted", seconds, temperature_limit=limit, is_shared=device.health.in_use)
-
     with start_probe("stress", "applicable", timeout, progress) as machine:
         probes = machine.discover(lambda report: stress_plan.devices_to_load(report, selection))
         machine.examine(probes)
         take_second_readings(machine, probes)
-        loads = [DeviceLoad(probe, first_record(probe.device), keep_going) for probe in probes]
+        is_named = bool(selection.selectors)
+        loads = [
+            DeviceLoad(
+                each, stress_plan.first_record(each.device, seconds, maximum, is_named=is_named), keep_going
+            )
+            for each in probes
+        ]
         sizes = _memory_sizes([load.probe.device for load in loads if load.is_open], amount)
 
         def judged(make_report: Callable[[], Report]) -> Report:
@@ -88,7 +88,8 @@ def _parse_temperature(value: float | str) -> float:
     if quantity and quantity[1].lstrip("°") in {"", "c", "degc"} and lowest <= quantity[0] <= highest:
         return quantity[0]
     raise UsageError(
-        f"--max-temperature {value!r} is not from {lowest} to {highest} degrees Celsius. Write it like 85 or 85C."
+        f"--max-temperature {value!r} is not from {lowest} to {highest} degrees Celsius. "
+        "Write it like 85 or 85C."
     )
 
 

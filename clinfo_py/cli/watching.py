@@ -1,13 +1,12 @@
 """Shows a load while it runs: a live table on a terminal, and elsewhere a line now and then."""
 
-import contextlib
 import math
+import os
 import time
 from typing import Self
 
-from ..errors import UsageError
 from ..render import stress
-from ..render.blocks import Block, Canvas, Span, line, plain_text
+from ..render.blocks import Block, Canvas, Span, line
 from ..report import Report
 from .output import Output
 
@@ -19,14 +18,12 @@ SAVE_INTERVAL = 60
 class Watcher:
     """`report` is the latest that it was shown."""
 
-    def __init__(self, output: Output) -> None:
+    def __init__(self, output: Output, *, plain: bool) -> None:
         self._output = output
         self.report: Report | None = None
         self._notice = ""
         self._next_line, self._next_save = math.inf, -math.inf
-        # Plain text on standard output is a log, and may well end up on the terminal through tee.
-        self._logs_to_output = output.format == "plain" and not output.file
-        self._is_live = bool(output.progress) and not self._logs_to_output
+        self._is_live = bool(output.progress) and not plain and os.environ.get("TERM") != "dumb"
 
     def __enter__(self) -> Self:
         return self
@@ -55,18 +52,10 @@ class Watcher:
                 time.monotonic() + min(max(planned / LINES, SHORTEST_PAUSE), LONGEST_PAUSE) - 0.1
             )
             if not is_first:
-                self._log(list(stress.progress_lines(report)))
+                self._output.tell(stress.progress_lines(report))
 
     def _live_blocks(self, report: Report, canvas: Canvas) -> list[Block]:
         return [
             *stress.live_view(report, canvas),
             *([line(Span(self._notice, "dim"))] if self._notice else []),
         ]
-
-    def _log(self, blocks: list[Block]) -> None:
-        if not self._logs_to_output:
-            self._output.tell(blocks)
-            return
-        # A full disk is reported with the verdict, and must not end the load.
-        with contextlib.suppress(UsageError):
-            self._output.write(plain_text(blocks))

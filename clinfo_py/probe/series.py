@@ -6,7 +6,7 @@ from statistics import fmean, median
 from typing import Any
 
 from ..report import Health
-from ..report.health import READINGS
+from ..report.health import COUNTERS
 from ..report.stress import Sample
 
 MOST_SAMPLES = 1000
@@ -17,11 +17,12 @@ FEWEST_IN_WINDOW = 3
 # The readings that a sample keeps, each with the way in which several of its values become one.
 KEPT_READINGS: dict[str, Callable[[list[Any]], Any]] = {
     "temperature": max,
+    "memory_temperature": max,
     "power": lambda values: round(fmean(values), 1),
     "core_clock": lambda values: round(fmean(values)),
     "current_memory_clock": lambda values: round(fmean(values)),
     "throttling": lambda values: tuple(sorted(set[str]().union(*values))),
-    **{name: max for name, row in READINGS.items() if row.counts_errors},
+    **dict.fromkeys(COUNTERS, max),
 }
 # An idle step would drag down the mean of these, and says nothing about the load.
 LOWERED_WHEN_IDLE = {"power", "core_clock", "current_memory_clock"}
@@ -46,7 +47,7 @@ class Series:
     def __init__(self, planned_seconds: float) -> None:
         self.window = min(WINDOW, planned_seconds / 3)
         self.highest_temperature: float | None = None
-        self.throttled: Counter[str] = Counter()
+        self._throttled: Counter[str] = Counter()
         self._kept: list[Sample] = []
         self._pending: list[Sample] = []
         self._stride = 1
@@ -75,7 +76,7 @@ class Series:
         # A change of clocks can show as a slowdown for a moment, so only what lasts is counted.
         for reason in health.throttling or ():
             has_lasted = reason in (self._previous.health.throttling or ())
-            self.throttled[reason] += round(1000 * (sample.time - self._previous.time)) if has_lasted else 0
+            self._throttled[reason] += round(1000 * (sample.time - self._previous.time)) if has_lasted else 0
         if sample.rate:
             if sample.time <= self.window:
                 self._first.append(sample)
@@ -89,7 +90,7 @@ class Series:
 
     @property
     def throttled_seconds(self) -> dict[str, float]:
-        return {reason: milliseconds / 1000 for reason, milliseconds in self.throttled.items()}
+        return {reason: milliseconds / 1000 for reason, milliseconds in self._throttled.items()}
 
     @property
     def mean_power(self) -> float | None:

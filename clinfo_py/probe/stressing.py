@@ -13,6 +13,7 @@ from ..report import Health, Trial, kinds
 from ..report.stress import Mix, Outcome, Sample, Stress, Totals
 from .device import DeviceProbe
 from .faults import Fault
+from .health import record_counters
 from .pool import PoolClient
 from .series import Series
 from .supervisor import Supervisor
@@ -56,8 +57,8 @@ class DeviceLoad:
     def prepare(self, mix: Mix, size: int, *, may_shrink: bool) -> None:
         """Give the device a worker of its own, and have that make everything ready."""
         probe = self.probe
-        if self._is_too_hot(self._health) and self._is_too_hot(health := self._read_sensors()):
-            self._end("too-hot", f"it was at {health.text('temperature')} before any load")
+        if heat := self._confirmed_heat():
+            self._end("too-hot", heat)
             return
         probe.client.pool.preloads = True
         probe.client = PoolClient(probe.client.pool, probe.id, own_worker=True)
@@ -131,6 +132,7 @@ class DeviceLoad:
             self._update(is_shared=True)
         with self._lock:
             self._series.add(Sample(now - self._start, rate, is_idle, health))
+            record_counters(self.probe, health)
             if not is_idle:
                 self._keep_best_link(health)
 
@@ -142,25 +144,36 @@ class DeviceLoad:
             self.probe.update(health=replace(kept, pcie_under_load=True, **link))
 
     def _guard(self) -> None:
-        """Halt the load if the card is too hot on two readings, or if its temperature is no longer known."""
+        """Halt the load if the card is too hot, or if its temperature is no longer known."""
         if self._record.temperature_limit is None or self._halt:
             return
         self._missed_temperatures = self._missed_temperatures + 1 if self._health.temperature is None else 0
         if self._missed_temperatures >= MOST_MISSED_TEMPERATURES:
             self._halt = Halt("unguarded", "its temperature could no longer be read")
-        elif self._is_too_hot(self._health) and self._is_too_hot(health := self._read_sensors()):
-            self._halt = Halt("too-hot", f"it reached {health.text('temperature')}")
+        elif heat := self._confirmed_heat():
+            self._halt = Halt("too-hot", heat)
 
-    def _is_too_hot(self, health: Health) -> bool:
-        limit = self._record.temperature_limit
-        return limit is not None and health.temperature is not None and health.temperature >= limit
+    def _confirmed_heat(self) -> str | None:
+        """Say which temperature is at its limit, if the last reading and a new one agree on that."""
+        return self._heat(self._health) and self._heat(self._read_sensors())
+
+    def _heat(self, health: Health) -> str | None:
+        sensors = {
+            "the chip": (health.temperature, self._record.temperature_limit),
+            "the memory": (health.memory_temperature, self._record.memory_temperature_limit),
+        }
+        for part, (found, limit) in sensors.items():
+            if found is not None and limit is not None and found >= limit:
+                return f"{part} was at {found:g} C, and its limit is {limit:g} C"
+        return None
 
     def _read_sensors(self) -> Health:
         device = self.probe.device
-        if not device.pci_address or device.health == Health() or self._has_sensor_fault:
+        if not device.card_address or device.health == Health() or self._has_sensor_fault:
             return Health()
         try:
-            return self._sensors.call(ReadHealth(device.pci_address, device.vendor_family), full_timeout=True)
+            task = ReadHealth(device.card_address, device.vendor_family, is_repeat=True)
+            return self._sensors.call(task, full_timeout=True)
         except Fault as fault:
             if not self._sensors.pool.supervisor.is_closed:
                 self._has_sensor_fault = True

@@ -97,6 +97,7 @@ class Stress(Struct, frozen=True):
     memory: Count = 0
     held_memory: Count = 0
     temperature_limit: float | None = None
+    memory_temperature_limit: float | None = None
     is_shared: bool = False
     totals: Totals = field(default_factory=Totals)
     window: Amount = 0

@@ -44,7 +44,7 @@ def _is_covered(device: Device, row: TrialRow) -> bool:
     if trial and trial.refused_allocation:
         return True
     if row.implied_by:
-        # The load of `stress` moves data, runs kernels and checks both. One that fell short has its own error.
+        # The load of `stress` moves data and runs kernels. One that fell short has its own error.
         return device.stress is not None or device.figures.keys() >= set(row.implied_by)
     # A report of another command, or of an earlier release, has no entry. The verdict lists it as not tried.
     return trial is None

@@ -6,7 +6,20 @@ from ..catalogue.trials import TRIALS
 from ..properties.derived import SUMMARY
 from ..remedies import worded
 from ..report import Finding, Report, kinds
-from . import allotment, devices, drivers, duplicates, failures, gpus, health, loaders, mesa, rates, stress, trials  # noqa: F401
+from . import (  # noqa: F401
+    allotment,
+    devices,
+    drivers,
+    duplicates,
+    failures,
+    gpus,
+    health,
+    loaders,
+    mesa,
+    rates,
+    stress,
+    trials,
+)
 from .folding import folded
 from .rule import RULES
 from .selection import softened_for_unselected

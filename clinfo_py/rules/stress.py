@@ -20,7 +20,7 @@ ENDINGS: dict[Outcome, tuple[FindingKind, str]] = {
     "interrupted": (kinds.INTERRUPTED, "The load was interrupted {when}, so the device has not passed"),
     "hung": (kinds.STRESS_HUNG, "The device hung {when}"),
     "lost": (kinds.STRESS_DEVICE_LOST, "The device was lost {when}"),
-    "too-hot": (kinds.STRESS_TOO_HOT, "The load was stopped {when}, at the limit of {limit:g} C"),
+    "too-hot": (kinds.STRESS_TOO_HOT, "The load was stopped {when}"),
     "unguarded": (kinds.STRESS_UNGUARDED, "The load was stopped {when}"),
     "in-use": (kinds.STRESS_REFUSED, "The card was not loaded"),
     "not-run": (kinds.STRESS_NOT_RUN, "The load could not be run"),
@@ -75,7 +75,7 @@ def early_end(report: Report) -> Iterator[Finding]:
             when = (
                 f"after {format_duration(stress.totals.seconds)} of {format_duration(stress.planned_seconds)}"
             )
-            start = text.format(when=when, limit=stress.temperature_limit or 0)
+            start = text.format(when=when)
             message = f"{start}: {stress.detail}." if stress.detail else f"{start}."
             yield kind.finding(device.id, message, evidence=stress.evidence)
 

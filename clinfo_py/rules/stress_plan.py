@@ -4,7 +4,7 @@ from ..catalogue.needs import FP64, LARGE_LOCAL_MEMORY, LOCAL_MEMORY, first_abse
 from ..properties.query import strings
 from ..report import Device, Report
 from ..report.identity import group_by_hardware
-from ..report.stress import Mix
+from ..report.stress import Mix, Stress
 from .devices import PLAUSIBLE_TEMPERATURE_LIMITS
 from .figures import limit_of
 from .ranking import estimated_flops
@@ -51,11 +51,23 @@ def mix_for(device: Device) -> Mix:
     )
 
 
-def temperature_limit(device: Device, maximum: float | None) -> float | None:
-    """Return the temperature at which the device is stopped, or None if it tells none."""
-    if device.health.temperature is None:
-        return None
+def first_record(device: Device, seconds: float, hottest: float | None, *, is_named: bool) -> Stress:
+    """Return a device's record before its load: refused if it is in use, and otherwise with its limits."""
+    health = device.health
+    if health.in_use and not is_named:
+        return Stress("in-use", seconds, "another process is using it")
+    limit = min(
+        filter(None, (_plausible(health.temperature_limit), hottest)), default=ASSUMED_TEMPERATURE_LIMIT
+    )
+    return Stress(
+        "interrupted",
+        seconds,
+        temperature_limit=None if health.temperature is None else limit,
+        memory_temperature_limit=_plausible(health.memory_temperature_limit),
+        is_shared=health.in_use,
+    )
+
+
+def _plausible(limit: float | None) -> float | None:
     lowest, highest = PLAUSIBLE_TEMPERATURE_LIMITS
-    own = device.health.temperature_limit or 0
-    limits = [*([own] if lowest <= own <= highest else []), *([] if maximum is None else [maximum])]
-    return float(min(limits, default=ASSUMED_TEMPERATURE_LIMIT))
+    return limit if limit and lowest <= limit <= highest else None

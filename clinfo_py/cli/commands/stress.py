@@ -49,7 +49,7 @@ def command(
 
     with Output(outputs) as output:
         try:
-            with Watcher(output) as watcher:
+            with Watcher(output, plain=outputs.plain) as watcher:
                 report = stress(
                     devices or (),
                     types or (),

@@ -45,8 +45,6 @@ class Launcher:
 
     def __init__(self, session: Session, mix: Mix) -> None:
         self._session, self._mix = session, mix
-        tuning = session.tuning
-        self.tile = VECTORS * tuning.group * tuning.width * 4
         self._kernel = session.programs.kernel(
             "stress",
             "memory",
@@ -59,6 +57,8 @@ class Launcher:
             LOCAL_MEMORY=int(mix.local_memory),
             IS_FUSED=int(mix.is_fused),
         )
+        tuning = self._tuning = session.tuning._replace(group=self._kernel.group)
+        self.tile = VECTORS * tuning.group * tuning.width * 4
         step("computing the reference", own=True)
         *starts, self._digests = make_reference(mix, tuning)
         self._starts = [session.buffers.holding(np.asarray(each)) for each in starts]
@@ -71,7 +71,7 @@ class Launcher:
         """Find how many work-groups end in time, and return the bytes that one launch may cover."""
         buffers = self._session.buffers
         size = max(min(moving_size, buffers.ceiling, LARGEST_COMMAND) // self.tile, 1) * self.tile
-        self._filling_groups = GROUPS_PER_UNIT * self._session.tuning.compute_units
+        self._filling_groups = GROUPS_PER_UNIT * self._tuning.compute_units
         largest = max(size, self._filling_groups * self.tile)
         scratch, records = buffers.allocate(size), buffers.allocate(largest // self.tile * FIELDS * 4)
         pattern = Pattern.random()
@@ -96,7 +96,7 @@ class Launcher:
         """Get ready for pieces of this size. Where they are small, further work-groups only compute."""
         groups = max(piece_size // self.tile, min(self._most_groups, self._filling_groups))
         self._expected = expected_records(self._digests, groups)
-        self.operations = groups * operations_per_group(self._mix, self._session.tuning)
+        self.operations = groups * operations_per_group(self._mix, self._tuning)
         ahead = min(2 + int(QUEUED_SECONDS / (groups * self._seconds_per_group)), MOST_AHEAD)
         buffers, size = self._session.buffers, self._expected.nbytes
         on_host = buffers.pinned(FIRST_PINNED_SLOT, ahead * size).reshape(ahead, groups, FIELDS)

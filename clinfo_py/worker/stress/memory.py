@@ -34,7 +34,7 @@ def moving_part(size: int, tile: int) -> int:
 
 
 class Memory:
-    """Allocates and fills `size` bytes. The moving pieces are whole tiles, of at most `longest` bytes each."""
+    """Allocates and fills `size` bytes. Each moving piece is whole tiles, of at most `longest` bytes."""
 
     def __init__(self, session: Session, size: int, tile: int, longest: int) -> None:
         self._session = session

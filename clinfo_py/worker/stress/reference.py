@@ -20,7 +20,7 @@ FLOAT_VECTORS = 4
 
 
 class Reference(NamedTuple):
-    """The values with which a work-group starts, and the float, double and local digests that it ends with."""
+    """The values that a work-group starts with, and its float, double and local digests."""
 
     floats: Reals
     doubles: Reals
