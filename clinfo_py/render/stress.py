@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
 from ..report import Device, Report, kinds
 from ..report.stress import Sample, Stress
@@ -17,6 +18,15 @@ NAME_WIDTH = 20
 NOT_REACHED = ("tensor and matrix cores", "texture, ray-tracing and video units", "links between cards")
 
 Reader = Callable[[Sample], float | None]
+
+
+class Column(NamedTuple):
+    """A figure and its curve, whose scale starts at `bottom`."""
+
+    unit: str
+    title: str
+    read: Reader
+    bottom: float = 0
 
 
 def _stressed(report: Report) -> list[tuple[Device, Stress]]:
@@ -67,47 +77,54 @@ def progress_lines(report: Report) -> Iterator[Block]:
         yield line(f"{_clock(report)}: {device.id} {', '.join(map(str, figures))}")
 
 
-def _curve(samples: Sequence[Sample], read: Reader, low: float, high: float, width: int, levels: str) -> str:
-    """Draw the whole run so far in at most `width` characters, on a scale from `low` to `high`."""
-    cells = min(width, len(samples))
+def _curve(samples: Sequence[Sample], column: Column, top: float, width: int, levels: str) -> str:
+    """Draw the whole run so far in at most `width` characters, on a scale that ends at `top`."""
+    cells, span = min(width, len(samples)), max(top - column.bottom, 1e-9)
     text = ""
     for cell in range(cells):
         part = samples[cell * len(samples) // cells : (cell + 1) * len(samples) // cells]
-        values = [value for each in part if (value := read(each)) is not None]
-        share = min(max((fmean(values) - low) / max(high - low, 1e-9), 0), 1) if values else None
+        values = [value for each in part if (value := column.read(each)) is not None]
+        share = min(max((fmean(values) - column.bottom) / span, 0), 1) if values else None
         text += " " if share is None else levels[round(share * (len(levels) - 1))]
     return text.ljust(width)
 
 
-def _table(report: Report, canvas: Canvas, state: Callable[[Device, Stress], Span]) -> Grid:
+def _shortened(name: str, width: int) -> str:
+    """Return as many whole words of a name as fit, or else the start of the first."""
+    return name if len(name) <= width else name[: width + 1].rpartition(" ")[0] or name[:width]
+
+
+def _number(stress: Stress, read: Reader) -> str:
+    value = _latest(stress, read)
+    return "" if value is None else f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def _table(report: Report, canvas: Canvas) -> Grid:
     """Return a row for each device. The curves of a column share one scale, so that cards can be compared."""
     stressed = _stressed(report)
     samples = [each for _, stress in stressed for each in stress.samples]
-    is_tera = any((each.rate or 0) >= 1e12 for each in samples)
-    unit = 1e12 if is_tera else 1e9
-    # Each column's heading, reader, decimals and the bottom of its scale.
-    columns: list[tuple[str, Reader, int, float]] = [
-        ("TFLOP/s" if is_tera else "GFLOP/s", lambda each: each.rate and each.rate / unit, 1, 0),
-        ("C", lambda each: each.health.temperature, 0, 20),
-        ("W", lambda each: each.health.power, 0, 0),
+    unit, scale = ("TFLOP/s", 1e12) if any((each.rate or 0) >= 1e12 for each in samples) else ("GFLOP/s", 1e9)
+    columns = [
+        Column(unit, "rate", lambda each: each.rate and each.rate / scale),
+        Column("C", "heat", lambda each: each.health.temperature, bottom=20),
+        Column("W", "power", lambda each: each.health.power),
     ]
-    columns = [column for column in columns if any(column[1](each) is not None for each in samples)]
-    highest = [max(read(each) or 0 for each in samples) for _, read, _, _ in columns]
-
-    def number(stress: Stress, read: Reader, decimals: int = 0) -> str:
-        return "" if (value := _latest(stress, read)) is None else f"{value:.{decimals}f}"
+    columns = [column for column in columns if any(column.read(each) is not None for each in samples)]
+    tops = [max(column.read(each) or 0 for each in samples) for column in columns]
 
     def grid(name_width: int, curve_width: int) -> Grid:
-        headings, rows = ["Device"], []
-        for heading, *_ in columns:
-            headings += [f">{heading}", ""]
+        rows = []
         for device, stress in stressed:
-            cells: list[Span | str] = [f"{device.id} {printable(device.name)[:name_width]}".rstrip()]
-            for (_, read, decimals, low), high in zip(columns, highest, strict=True):
-                curve = _curve(stress.samples, read, low, high, curve_width, LEVELS[canvas.unicode])
-                cells += [number(stress, read, decimals), Span(curve, ACCENT)]
-            rows.append([*cells, number(stress, lambda each: each.health.core_clock), state(device, stress)])
-        return Grid([*headings, ">MHz", "State     "], rows).without_empty_columns()
+            cells: list[Span | str] = [
+                f"{device.id} {_shortened(printable(device.name), name_width)}".rstrip()
+            ]
+            for column, top in zip(columns, tops, strict=True):
+                curve = _curve(stress.samples, column, top, curve_width, LEVELS[canvas.unicode])
+                cells += [_number(stress, column.read), Span(curve, ACCENT)]
+            rows.append([*cells, _number(stress, lambda each: each.health.core_clock), _state(stress)])
+        headings = (text for column in columns for text in (f">{column.unit}", column.title))
+        # The last is as wide as any state, so that the columns do not jump.
+        return Grid(["Device", *headings, ">MHz", "State     "], rows).without_empty_columns()
 
     room = (canvas.width or 80) - grid(0, SHORTEST_CURVE).width - 1
     spare = room - min(NAME_WIDTH, max(len(device.name) for device, _ in stressed))
@@ -117,7 +134,7 @@ def _table(report: Report, canvas: Canvas, state: Callable[[Device, Stress], Spa
 
 def live_view(report: Report, canvas: Canvas) -> Iterator[Block]:
     yield line(Span(_clock(report), "bold"), Span("  (Ctrl-C stops)", "dim"))
-    yield _table(report, canvas, lambda device, stress: _state(stress))
+    yield _table(report, canvas)
 
 
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
