@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from msgspec.structs import asdict, replace
 
 from ..catalogue.benchmarks import BENCHMARKS
+from ..host.gpus import is_asleep
 from ..host.visibility import can_open
 from ..protocol import ReadHealth, ReadHealthUnderLoad
-from ..report import Health, Host
+from ..report import Gpu, Health, Host
 from ..report.health import COUNTERS, IDLE_MEMORY, READINGS
 from .device import DeviceProbe
 from .faults import Fault
 from .pool import PoolClient, WorkerPool
+from .supervisor import Supervisor
 
 
 class BackgroundReading:
@@ -47,9 +49,9 @@ class EarlyHealth:
         self._address = next((gpu.address for gpu in usable), None)
         self._reading: BackgroundReading | None = None
 
-    def start(self, pool: WorkerPool) -> None:
+    def start(self, pool: WorkerPool, *, with_slow: bool) -> None:
         if self._address:
-            self._reading = BackgroundReading(pool, ReadHealth(self._address, "nvidia"))
+            self._reading = BackgroundReading(pool, ReadHealth(self._address, "nvidia", with_slow=with_slow))
 
     def wait(self) -> Health | Fault | None:
         return self._reading.outcome() if self._reading else None
@@ -60,25 +62,17 @@ class EarlyHealth:
         return outcome if address == self._address else None
 
 
-class SlowHealth:
-    """Makes NVML's slow readings while the contexts are made and the first tests run."""
-
-    def __init__(self, probes: Sequence[DeviceProbe]) -> None:
-        self._readings = [
-            (probe, BackgroundReading(probe.client.pool, ReadHealth(address, "nvidia", only_slow=True)))
-            for probe in probes
-            if (address := probe.device.card_address) and probe.device.vendor_family == "nvidia"
-            if probe.device.health != Health() and not probe.device.health.nvml_error
-        ]
-
-    def record(self) -> None:
-        """Wait for the readings, and add them to each device's health."""
-        while self._readings:
-            probe, reading = self._readings.pop()
-            if isinstance(outcome := reading.outcome(), Health):
-                values = {name: value for name, value in asdict(outcome).items() if value is not None}
-                outcome = replace(probe.device.health, **values)
-            probe.record_health(outcome)
+def read_missing_cards(supervisor: Supervisor, cards: Sequence[Gpu]) -> dict[str, Health]:
+    """Return what NVML tells of the cards that OpenCL lacks, by address. It spares dead and sleeping ones."""
+    pool = WorkerPool(supervisor, {})
+    readings = {
+        gpu.subject: BackgroundReading(pool, ReadHealth(gpu.subject, gpu.vendor))
+        for gpu in cards
+        if gpu.kernel_driver == "nvidia" and not gpu.is_off_bus and not is_asleep(gpu)
+    }
+    outcomes = {address: reading.outcome() for address, reading in readings.items()}
+    pool.kill()
+    return {address: each for address, each in outcomes.items() if isinstance(each, Health)}
 
 
 def read_again(probe: DeviceProbe) -> None:

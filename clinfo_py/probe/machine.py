@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 from msgspec.structs import replace
@@ -10,8 +11,7 @@ from msgspec.structs import replace
 from .. import __version__
 from ..host import libraries
 from ..host.files import exists, text_of
-from ..host.gpus import is_asleep
-from ..protocol import LoadDrivers, ReadHealth
+from ..protocol import LoadDrivers
 from ..report import (
     FORMAT_VERSION,
     Action,
@@ -29,7 +29,7 @@ from ..systems import system
 from .addresses import locate_amd_devices
 from .device import DeviceProbe
 from .faults import Fault
-from .health import EarlyHealth, SlowHealth
+from .health import EarlyHealth, read_missing_cards
 from .loading import DriverLoading
 from .platform import PlatformProbe
 from .pool import PoolClient, WorkerPool
@@ -60,7 +60,6 @@ class MachineProbe:
         self._loading = DriverLoading(self.supervisor, {})
         self._platforms: list[PlatformProbe] = []
         self._early_health = EarlyHealth(self._host)
-        self._slow_health = SlowHealth([])
         self._findings: list[Finding] = []
 
     def __enter__(self) -> Self:
@@ -70,10 +69,15 @@ class MachineProbe:
         self.supervisor.close()
 
     def discover(
-        self, choose: Callable[[Report], Sequence[Device]], *, health: bool = True
+        self, choose: Callable[[Report], Sequence[Device]], *, health: bool = True, slow_health: bool = False
     ) -> list[DeviceProbe]:
-        """Find every device, learn enough to choose by, and return the chosen. It makes no context."""
-        self._loading.load_registered(self._early_health.start if health else lambda pool: None)
+        """Find every device, learn enough to choose by, and return the chosen. It makes no context.
+
+        With `slow_health`, it also makes the readings that take long.
+        """
+        with_slow = slow_health or self.depth == "all"
+        read_early = partial(self._early_health.start, with_slow=with_slow)
+        self._loading.load_registered(read_early if health else lambda pool: None)
         self._platforms = self._list_platforms(self._loading.pools)
         self._work_around_pocl_cache()
         if self._host.gpus:
@@ -93,11 +97,11 @@ class MachineProbe:
             # Before any context, which another entry for the same card would take for someone else's.
             self.supervisor.side_by_side(
                 lambda each: each.record_health(
-                    self._early_health.outcome_for(each.device.pci_address) or each.fetch_health()
+                    self._early_health.outcome_for(each.device.pci_address)
+                    or each.fetch_health(with_slow=with_slow)
                 ),
                 probes,
             )
-            self._slow_health = SlowHealth(probes)
         return probes
 
     def _is_broken(self) -> bool:
@@ -129,7 +133,6 @@ class MachineProbe:
                 probe.release()
 
         self.supervisor.side_by_side(examine, probes)
-        self._slow_health.record()
 
     def platforms_under(self, loader: str) -> tuple[Loader, list[Platform]] | None:
         """Return what a program sees under another loader: "bundled" for pyopencl's, or a path."""
@@ -158,7 +161,6 @@ class MachineProbe:
     def finish(self) -> Report:
         """End the workers, and return the report with any fault at their exit."""
         self._early_health.wait()
-        self._slow_health.record()
         self._investigate()
         self._loading.leave()
         return self.report()
@@ -166,41 +168,22 @@ class MachineProbe:
     def _investigate(self) -> None:
         """If a card is in trouble, gather the kernel's side, NVML's view and the drivers' own words."""
         report = self.report()
-        if not (suspects := self._suspects(report)) and not report.errors:
+        suspects = self._suspects(report)
+        if not (suspects or report.errors) or self.supervisor.budget.is_past_deadline:
             return
         self._host = system.investigate(report.host, [gpu.subject for gpu in suspects])
-        if any(each.kind is kinds.DRIVER_HUNG for each in report.findings):
-            # More calls would only hang as well.
+        has_hung = any(each.kind is kinds.DRIVER_HUNG for each in report.findings)
+        if has_hung or isinstance(self._early_health.wait(), Fault):
+            # More calls would only end in the same way.
             return
         offered = {device.card_address for device in report.devices}
-        missing = [gpu for gpu in suspects if gpu.address not in offered]
-        vendors = {gpu.vendor for gpu in missing}
-        self._loading.listen_to(
-            [
-                driver
-                for driver in self._loading.drivers
-                if driver.state == "loaded" and libraries.vendor_of_library(driver.library) in vendors
-            ]
-        )
-        addresses = {gpu.address for gpu in missing if gpu.kernel_driver == "nvidia" and not is_asleep(gpu)}
-        gpus = self.supervisor.side_by_side(
-            lambda gpu: self._with_health(gpu) if gpu.address in addresses else gpu, self._host.gpus
-        )
+        missing = [
+            gpu for gpu in self._host.gpus if gpu.subject in {each.subject for each in suspects} - offered
+        ]
+        self._loading.listen_to({gpu.vendor for gpu in missing})
+        health = read_missing_cards(self.supervisor, missing)
+        gpus = (replace(gpu, health=health.get(gpu.subject)) for gpu in self._host.gpus)
         self._host = replace(self._host, gpus=tuple(gpus))
-
-    def _with_health(self, gpu: Gpu) -> Gpu:
-        """Return a missing card with its health, unless it is dead or its reading fails."""
-        if gpu.is_off_bus:
-            return gpu
-        pool = WorkerPool(self.supervisor, {})
-        try:
-            return replace(
-                gpu, health=PoolClient(pool, gpu.subject).call(ReadHealth(gpu.subject, gpu.vendor))
-            )
-        except Fault:
-            return gpu
-        finally:
-            pool.kill()
 
     def report(self) -> Report:
         """Return all that has been learned so far."""
