@@ -46,7 +46,9 @@ def stress(
     terms = verdict.Terms(selection, (), 0, None, 0, strict=False, allow_busy=False, trials=())
 
     with start_probe("stress", "applicable", timeout, progress) as machine:
-        probes = machine.discover(lambda report: stress_plan.devices_to_load(report, selection))
+        probes = machine.discover(
+            lambda report: stress_plan.devices_to_load(report, selection), slow_health=True
+        )
         machine.examine(probes)
         take_second_readings(machine, probes)
         is_named = bool(selection.selectors)
