@@ -179,7 +179,9 @@ def test_an_interrupted_run_writes_what_it_has_and_passes_nowhere(machine, numbe
 def test_killing_the_command_leaves_no_load_and_no_earlier_pass(machine, saved_check):
     add_cards(machine)
     (machine.folder / "run.json").write_bytes(saved_check.read_bytes())
-    with machine.start("stress", "--time", "12", *SMALL, "-o", "run.json", stderr=subprocess.PIPE) as process:
+    (machine.folder / "run.prom").write_text("clinfo_py_stress_success 1.0\n")
+    files = ("-o", "run.json", "--prometheus", "run.prom")
+    with machine.start("stress", "--time", "12", *SMALL, *files, stderr=subprocess.PIPE) as process:
         wait_for_load(process)
         process.kill()
     give_up = time.monotonic() + 5
@@ -187,6 +189,7 @@ def test_killing_the_command_leaves_no_load_and_no_earlier_pass(machine, saved_c
         time.sleep(0.05)
     assert machine.processes() == []
     assert machine.run("check", "--from", "run.json").status == 1
+    assert (machine.folder / "run.prom").read_text() == ""
 
 
 @pytest.mark.parametrize(

@@ -203,13 +203,13 @@ class Output:
     def save_unfinished(self, report: Report, view: Callable[[Report, Canvas], Iterable[Block]]) -> None:
         """Write the report so far to those outputs that are plain files, in case the machine goes down.
 
-        Metrics are left alone, or a run would raise an alert for as long as it lasts.
+        Metrics are only emptied, so that no earlier pass stays and no alert is raised while the run lasts.
         """
         report = self._redacted_if_asked(report)
         with contextlib.suppress(UsageError):
             for file, render in self._extras:
-                if file.option != "--prometheus" and not _may_block(file):
-                    self._save(file, render(report))
+                if not _may_block(file):
+                    self._save(file, "" if file.option == "--prometheus" else render(report))
             if not _may_block(self.file):
                 self.show(report, view)
 
