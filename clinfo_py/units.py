@@ -70,8 +70,9 @@ def parse_seconds(value: str | float, option: str, longest: float = 86400) -> fl
     seconds = sum(number * SECONDS_BY_UNIT[unit] for number, unit in known)
     if len(known) == len(parts) and 0 < seconds <= longest:
         return seconds
+    most = format_duration(longest)
     raise UsageError(
-        f"{option} {value!r} is not a time above 0 and up to {longest:g} s. Write it like 90s, 10m or 1h."
+        f"{option} {value!r} is not a time above 0 and up to {most}. Write it like 90s, 10m or 1h."
     )
 
 
