@@ -168,6 +168,10 @@ class RunStress(StreamingSessionTask[None, StressProgress], frozen=True):
     keep_going: bool
 
 
+class PermitLoad(Task[None], frozen=True):
+    """Let the running load go on for a few more seconds, as its sensors have just been read."""
+
+
 class ReadHealthUnderLoad(SessionTask[Health], frozen=True):
     """Read the card's health while transfers of up to `size` bytes run."""
 

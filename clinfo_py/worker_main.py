@@ -76,6 +76,12 @@ def _run_stress(session: "Session", task: protocol.RunStress) -> None:
     run(session, task)
 
 
+def _permit_load(task: protocol.PermitLoad) -> None:
+    from .worker.stress.load import permit
+
+    permit()
+
+
 def _read_health_under_load(session: "Session", task: protocol.ReadHealthUnderLoad) -> Health:
     from .worker.benchmarks.transfer import uploading
 
@@ -97,6 +103,7 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.ListImageFormats: contexts.list_image_formats,
     protocol.PrepareStress: _in_session(_prepare_stress),
     protocol.RunStress: _in_session(_run_stress),
+    protocol.PermitLoad: _permit_load,
     protocol.RunTrial: _in_session(_run_trial),
     protocol.Measure: _in_session(_measure),
     protocol.ReadHealthUnderLoad: _in_session(_read_health_under_load),

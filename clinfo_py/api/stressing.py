@@ -1,6 +1,7 @@
 """The function behind `stress`."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from ..defaults import STRESS_TIME, TIMEOUT
 from ..errors import UsageError
@@ -52,9 +53,14 @@ def stress(
         machine.examine(probes)
         take_second_readings(machine, probes)
         is_named = bool(selection.selectors)
+        examined = [probe.device for probe in probes]
+        with_limits = partial(stress_plan.with_limits, hottest=maximum)
         loads = [
             DeviceLoad(
-                each, stress_plan.first_record(each.device, seconds, maximum, is_named=is_named), keep_going
+                each,
+                stress_plan.first_record(each.device, examined, seconds, is_named=is_named),
+                with_limits,
+                keep_going,
             )
             for each in probes
         ]
@@ -72,7 +78,7 @@ def stress(
 
         def prepare(load: DeviceLoad) -> None:
             device = load.probe.device
-            load.prepare(stress_plan.mix_for(device), sizes[device.id], may_shrink=amount is None)
+            load.prepare(stress_plan.mix_for(device, examined), sizes[device.id], may_shrink=amount is None)
 
         try:
             show()

@@ -115,6 +115,14 @@ class Connection:
             )
         return cast(Result, msgspec.json.decode(call.outcome.result, type=result_type))
 
+    def post(self, task: Task[None]) -> None:
+        """Send a task whose reply nobody awaits, and which is never blamed for a crash."""
+        self._requests.put(encode((next(self._numbers), task)))
+
+    def cut_short(self) -> None:
+        """Kill the worker. Its one call ends in a Fault, where `kill` would have it tried again."""
+        self._end("deadline", "was cut short", list(self._calls.values()))
+
     def kill(self) -> None:
         with self._lock:
             self.is_alive = False

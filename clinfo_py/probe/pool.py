@@ -105,6 +105,16 @@ class PoolClient:
         if self._connection:
             self._connection.kill()
 
+    def cut_short(self) -> None:
+        """Do as `kill` does, from another thread than the task's, so that the task is not run again."""
+        if self._connection:
+            self._connection.cut_short()
+
+    def post(self, task: Task[None]) -> None:
+        """Send a task to this client's worker, if it has one, and do not wait."""
+        if self._connection:
+            self._connection.post(task)
+
     def call(self, task: Task[Result], *, full_timeout: bool = False) -> Result:
         """Return the task's result, or raise Fault."""
         return self._call(task, None, full_timeout)

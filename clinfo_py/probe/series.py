@@ -13,6 +13,10 @@ MOST_SAMPLES = 1000
 # Seconds at either end of a run whose rates are compared. A short run gives a third of itself to each.
 WINDOW = 60
 FEWEST_IN_WINDOW = 3
+# A process that is on the card for a smaller share of the samples, such as a health check, moves no rate.
+NEGLIGIBLE_SHARE = 0.05
+# Seconds. After a longer gap between two samples, the command was suspended.
+LONGEST_GAP = 2
 
 # The readings that a sample keeps, each with the way in which several of its values become one.
 KEPT_READINGS: dict[str, Callable[[list[Any]], Any]] = {
@@ -52,12 +56,16 @@ class Series:
         self._pending: list[Sample] = []
         self._stride = 1
         self._previous = Sample(0)
+        self.longest_stall = self._stall = 0.0
+        self._count = self._shared_count = 0
+        self._without_rate: list[float] = []
         self._first: list[Sample] = []
         self._last: deque[Sample] = deque()
         self._power_sum, self._power_count = 0.0, 0
 
     def add(self, sample: Sample) -> None:
         self._sum_up(sample)
+        self._sum_up_rate(sample)
         self._previous = sample
         self._pending.append(sample)
         if len(self._pending) == self._stride:
@@ -77,12 +85,29 @@ class Series:
         for reason in health.throttling or ():
             has_lasted = reason in (self._previous.health.throttling or ())
             self._throttled[reason] += round(1000 * (sample.time - self._previous.time)) if has_lasted else 0
-        if sample.rate:
-            if sample.time <= self.window:
-                self._first.append(sample)
-            self._last.append(sample)
+
+    def _sum_up_rate(self, sample: Sample) -> None:
+        self._count += 1
+        # One of the processes is the load's own.
+        if (sample.health.processes or 0) > 1:
+            self._shared_count += 1
+            self._without_rate, self._stall = [], 0
+        elif not sample.rate:
+            self._without_rate.append(sample.time)
+            self._stall += 0 if sample.idle else min(sample.time - self._previous.time, LONGEST_GAP)
+        else:
+            # A rate also holds for the samples before it in which no launch ended.
+            stretch = [Sample(time, sample.rate) for time in (*self._without_rate, sample.time)]
+            self._first += (each for each in stretch if each.time <= self.window)
+            self._last += stretch
             while self._last[0].time < sample.time - self.window:
                 self._last.popleft()
+            self.longest_stall = max(self.longest_stall, round(self._stall, 1))
+            self._without_rate, self._stall = [], 0
+
+    @property
+    def is_shared(self) -> bool:
+        return self._shared_count > NEGLIGIBLE_SHARE * self._count
 
     @property
     def samples(self) -> tuple[Sample, ...]:

@@ -8,8 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ..protocol import PrepareStress, ReadHealth, RunStress, StressLayout, StressProgress
+from ..protocol import PermitLoad, PrepareStress, ReadHealth, RunStress, StressLayout, StressProgress
 from ..report import Health, Trial, kinds
+from ..report.health import READINGS
+from ..report.nvml_readers import CARD_ERRORS
 from ..report.stress import Mix, Outcome, Sample, Stress, Totals
 from .device import DeviceProbe
 from .faults import Fault
@@ -24,6 +26,7 @@ SAMPLE_INTERVAL, SHORTEST_INTERVAL = 1, 0.2
 SENSOR_LAG = 1.1
 FEWEST_SAMPLES = 15
 MOST_MISSED_TEMPERATURES = 5
+ALARMS = [name for name, row in READINGS.items() if row.alarm and not row.counts_errors]
 
 
 class Halt(Exception):
@@ -34,10 +37,20 @@ class Halt(Exception):
 
 
 class DeviceLoad:
-    """One device's load. Until it has ended in another way, its record says that it was interrupted."""
+    """One device's load. Until it has ended in another way, its record says that it was interrupted.
 
-    def __init__(self, probe: DeviceProbe, record: Stress, keep_going: bool) -> None:
-        self.probe, self._record, self._keep_going = probe, record, keep_going
+    `with_limits` returns a record with the temperature limits that follow from a reading.
+    """
+
+    def __init__(
+        self,
+        probe: DeviceProbe,
+        record: Stress,
+        with_limits: Callable[[Stress, Health], Stress],
+        keep_going: bool,
+    ) -> None:
+        self.probe, self._with_limits, self._keep_going = probe, with_limits, keep_going
+        self._record = with_limits(record, probe.device.health)
         self._sensors = probe.client
         self._health = probe.device.health
         self._series = Series(record.planned_seconds)
@@ -85,7 +98,10 @@ class DeviceLoad:
             self.probe.client.kill()
             self._end(halt.outcome, halt.detail)
         except Fault as fault:
-            self._end_by(fault)
+            if self._halt and fault.is_ours:
+                self._end(self._halt.outcome, self._halt.detail)
+            else:
+                self._end_by(fault)
         else:
             self._end("wrong-data" if self._record.totals.errors else "completed")
         finally:
@@ -117,6 +133,8 @@ class DeviceLoad:
         while not self._has_ended.wait(interval - (time.monotonic() - self._start) % interval):
             self._sample()
             self._guard()
+            if not self._halt:
+                self.probe.client.post(PermitLoad())
         if not self.is_open:
             self._is_idle = True
             self._sample()
@@ -127,14 +145,22 @@ class DeviceLoad:
         seconds = totals.loaded_seconds - before.loaded_seconds
         rate = (totals.operations - before.operations) / seconds if seconds > 0 else None
         is_idle, self._sampled = self._is_idle or now < self._idle_until, totals
-        # One of the processes is the load's own.
-        if (health.processes or 0) > 1:
-            self._update(is_shared=True)
         with self._lock:
+            # A card that was asleep tells its temperature only now.
+            if self._record.temperature_limit is None:
+                self._record = self._with_limits(self._record, health)
             self._series.add(Sample(now - self._start, rate, is_idle, health))
             record_counters(self.probe, health)
+            self._keep_alarms(health)
             if not is_idle:
                 self._keep_best_link(health)
+
+    def _keep_alarms(self, health: Health) -> None:
+        """Take over what the card now says of its own faults, such as that it needs a reset."""
+        alarms = {name: value for name in ALARMS if (value := getattr(health, name)) is not None}
+        if health.nvml_error in CARD_ERRORS:
+            alarms["nvml_error"] = health.nvml_error
+        self.probe.update(health=replace(self.probe.device.health, **alarms))
 
     def _keep_best_link(self, health: Health) -> None:
         kept = self.probe.device.health
@@ -145,13 +171,16 @@ class DeviceLoad:
 
     def _guard(self) -> None:
         """Halt the load if the card is too hot, or if its temperature is no longer known."""
-        if self._record.temperature_limit is None or self._halt:
+        if self._halt:
             return
-        self._missed_temperatures = self._missed_temperatures + 1 if self._health.temperature is None else 0
+        is_missed = self._health.temperature is None and self._record.temperature_limit is not None
+        self._missed_temperatures = self._missed_temperatures + 1 if is_missed else 0
         if self._missed_temperatures >= MOST_MISSED_TEMPERATURES:
             self._halt = Halt("unguarded", "its temperature could no longer be read")
         elif heat := self._confirmed_heat():
             self._halt = Halt("too-hot", heat)
+            # A device that hangs or crawls would not report, and so not be halted, until the timeout.
+            self.probe.client.cut_short()
 
     def _confirmed_heat(self) -> str | None:
         """Say which temperature is at its limit, if the last reading and a new one agree on that."""
@@ -171,8 +200,10 @@ class DeviceLoad:
         device = self.probe.device
         if not device.card_address or device.health == Health() or self._has_sensor_fault:
             return Health()
+        # The readings that are usually taken once include limits that may be missing, and some alarms.
+        is_repeat = self.is_open and self._record.temperature_limit is not None
         try:
-            task = ReadHealth(device.card_address, device.vendor_family, is_repeat=True)
+            task = ReadHealth(device.card_address, device.vendor_family, is_repeat=is_repeat)
             return self._sensors.call(task, full_timeout=True)
         except Fault as fault:
             if not self._sensors.pool.supervisor.is_closed:
@@ -194,6 +225,8 @@ class DeviceLoad:
             series = self._series
             record = replace(
                 self._record,
+                is_shared=self._record.is_shared or series.is_shared,
+                longest_stall=series.longest_stall,
                 window=series.window,
                 first_rate=series.first_rate,
                 last_rate=series.last_rate,

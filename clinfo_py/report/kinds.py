@@ -180,6 +180,7 @@ STRESS_REFUSED = _add(Row("stress-refused", "error", "The card was not loaded, b
 STRESS_NOT_RUN = _add(Row("stress-not-run", "error", "The load could not be run on the device", RUN_DOCTOR))
 STRESS_THROTTLED = _add(Row("stress-throttled", "warning", "Under load, the card lowered its clocks because of heat, or its hardware did for a moment", "Check its cooling and power supply."))
 STRESS_RATE_SAGGED = _add(Row("stress-rate-sagged", "warning", "The rate fell by a tenth from the first minute to the last. On a processor it is only info", CHECK_CLOCKS))
+STRESS_STALLED = _add(Row("stress-stalled", "warning", "Under load, no launch ended for 5 s or more, and then the device went on. On a processor it is only info", "Look in the kernel's log."))
 STRESS_NO_TEMPERATURE = _add(Row("stress-no-temperature", "warning", "No temperature can be read, so the load cannot be stopped for heat. On a processor it is only info"))
 
 _section("pick")

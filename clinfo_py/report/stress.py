@@ -86,7 +86,8 @@ class Stress(Struct, frozen=True):
     `memory` is the bytes that were tested, of which `held_memory` were written only once. `first_rate` and
     `last_rate` are medians over `window` seconds at either end. `throttled` tells for how many seconds each
     reason held from one reading to the next. `errors` are the first of `totals.errors`. The rates of a device
-    that `is_shared` with another process are not judged.
+    that `is_shared` with another process are not judged. `longest_stall` is the most seconds in which no
+    launch ended, before one did again.
     """
 
     outcome: Outcome
@@ -108,6 +109,7 @@ class Stress(Struct, frozen=True):
     throttled: dict[str, Amount] = {}
     errors: tuple[StressError, ...] = ()
     samples: tuple[Sample, ...] = ()
+    longest_stall: Amount = 0
 
     @property
     def rate(self) -> float | None:
@@ -123,6 +125,11 @@ class Stress(Struct, frozen=True):
     def limiting_size(self) -> int | None:
         """The memory's size, roughly, if it is so small that the rate depends on it."""
         return power_of_two_below(self.memory) if self.memory < AMPLE_MEMORY else None
+
+    def may_be_behind(self, other: "Stress") -> bool:
+        """Return whether a lower rate than the other's would be this device's own fault."""
+        # A slow device is given less memory, and less memory slows no launch.
+        return self.compares_with(other) or (self.mix == other.mix and self.memory < other.memory)
 
     def compares_with(self, other: "Stress") -> bool:
         """Return whether both runs have a rate to judge, and did the same work."""

@@ -12,7 +12,9 @@ from .rule import rule
 SHARE_OF_SIBLINGS = 0.85
 SAG = 0.1
 # Seconds. Over less, one disturbance decides the rate.
-SHORTEST_WINDOW = 5
+SHORTEST_RUN, SHORTEST_WINDOW = 2, 5
+# Seconds, where a launch should take 80 ms.
+LONGEST_STALL = 5
 LISTED_ERRORS = 8
 
 # For each outcome that cannot pass, its finding and how that starts. Wrong data has a rule of its own.
@@ -133,6 +135,17 @@ def sagging_rate(report: Report) -> Iterator[Finding]:
                 yield kinds.STRESS_RATE_SAGGED.finding(device.id, message)
 
 
+@rule()
+def stalls(report: Report) -> Iterator[Finding]:
+    for device, stress in _stressed(report):
+        if stress.longest_stall >= LONGEST_STALL and not stress.is_shared:
+            message = (
+                f"The device gave no result for {format_duration(stress.longest_stall)}, and then went on."
+            )
+            is_card = not device.is_cpu and not device.is_software
+            yield kinds.STRESS_STALLED.finding(device.id, message, severity=None if is_card else "info")
+
+
 def _steady(stress: Stress, rate: float | None) -> float | None:
     """Return a rate, lowered to what three samples in four reach, since a noisy card is no fair standard."""
     rates = sorted(each.rate for each in stress.samples if each.rate)
@@ -150,11 +163,14 @@ def behind_siblings(report: Report) -> Iterator[Finding]:
         siblings = [
             theirs
             for other, theirs in cards
-            if other != device and device.is_same_model(other) and stress.compares_with(theirs)
+            if other != device and device.is_same_model(other) and stress.may_be_behind(theirs)
         ]
         # A card that slows late is hardly behind over the whole run.
         comparisons = {
-            "Rate under load": (stress.rate, [_steady(each, each.rate) for each in siblings]),
+            "Rate under load": (
+                stress.rate if stress.planned_seconds >= SHORTEST_RUN else None,
+                [_steady(each, each.rate) for each in siblings],
+            ),
             f"Rate in the last {format_duration(stress.window)}": (
                 stress.last_rate if stress.window >= SHORTEST_WINDOW else None,
                 [_steady(each, each.last_rate) for each in siblings],

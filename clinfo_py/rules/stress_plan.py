@@ -1,8 +1,12 @@
 """What `stress` does on a machine: which devices, with which mix, up to which temperature."""
 
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
 from ..catalogue.needs import FP64, LARGE_LOCAL_MEMORY, LOCAL_MEMORY, first_absence
 from ..properties.query import strings
-from ..report import Device, Report
+from ..report import Device, Health, Report
 from ..report.identity import group_by_hardware
 from ..report.stress import Mix, Stress
 from .devices import PLAUSIBLE_TEMPERATURE_LIMITS
@@ -32,8 +36,14 @@ def devices_to_load(report: Report, selection: Selection) -> tuple[Device, ...]:
     return tuple(max(entries, key=lambda each: each.has_compiler) for entries in group_by_hardware(cards))
 
 
-def mix_for(device: Device) -> Mix:
-    """Return the mix that keeps both arithmetic and memory busy. It is the same for all cards of a model."""
+def mix_for(device: Device, chosen: Sequence[Device]) -> Mix:
+    """Return the mix of the fastest like card, so that one with lowered clocks can be compared with it."""
+    alike = (each for each in chosen if each.is_same_model(device))
+    return _own_mix(max(alike, key=lambda each: (limit_of(each, "copy") or 0, estimated_flops(each))))
+
+
+def _own_mix(device: Device) -> Mix:
+    """Return the mix that keeps both arithmetic and memory busy."""
     steps = CPU_STEPS if device.is_cpu or device.is_software else USUAL_STEPS
     if bandwidth := limit_of(device, "copy"):
         balanced = estimated_flops(device) / (bandwidth * SHARE_OF_BANDWIDTH)
@@ -51,20 +61,25 @@ def mix_for(device: Device) -> Mix:
     )
 
 
-def first_record(device: Device, seconds: float, hottest: float | None, *, is_named: bool) -> Stress:
-    """Return a device's record before its load: refused if it is in use, and otherwise with its limits."""
-    health = device.health
-    if health.in_use and not is_named:
+def first_record(device: Device, chosen: Sequence[Device], seconds: float, *, is_named: bool) -> Stress:
+    """Return a device's record before its load, which says that it is refused if it is in use."""
+    if device.health.in_use and not is_named:
         return Stress("in-use", seconds, "another process is using it")
+    # Under two drivers at once, a card gives each about half of its rate.
+    is_chosen_twice = any(len(entries) > 1 and device in entries for entries in group_by_hardware(chosen))
+    return Stress("interrupted", seconds, is_shared=device.health.in_use or is_chosen_twice)
+
+
+def with_limits(record: Stress, health: Health, *, hottest: float | None) -> Stress:
+    """Return the record with the temperatures at which to stop a card that gave this reading."""
     limit = min(
         filter(None, (_plausible(health.temperature_limit), hottest)), default=ASSUMED_TEMPERATURE_LIMIT
     )
-    return Stress(
-        "interrupted",
-        seconds,
+    memory_limit = _plausible(health.memory_temperature_limit) or record.memory_temperature_limit
+    return replace(
+        record,
         temperature_limit=None if health.temperature is None else limit,
-        memory_temperature_limit=_plausible(health.memory_temperature_limit),
-        is_shared=health.in_use,
+        memory_temperature_limit=memory_limit,
     )
 
 

@@ -22,6 +22,8 @@ IDLE_INTERVAL = 20
 HELD_INTERVAL = 1800
 # A longer gap means that this process was suspended, which is no time under load.
 LONGEST_GAP = 5
+# The load pauses after this long without a permit: the command is suspended, or the sensors do not answer.
+PERMIT_SECONDS = 3
 IDLE_SHARE = 0.05
 
 
@@ -36,6 +38,7 @@ class Load:
         self._seconds = self._idle_seconds = self._last_tick = self._last_report = 0.0
         self._launches = self._idle_steps = self._errors = 0
         self._unreported: list[StressError] = []
+        self.permitted_at = 0.0
 
     def run(self, task: RunStress) -> None:
         """Load the device for the task's time, or until the first error unless it is to keep going."""
@@ -47,12 +50,13 @@ class Load:
         interval = min(IDLE_INTERVAL, task.seconds / 3)
         idle_at, held_at = interval, float(HELD_INTERVAL)
         self._note(launcher.calibration_errors)
-        self._last_tick = time.monotonic()
+        self._last_tick = self.permitted_at = time.monotonic()
         while goes_on() and (self._seconds < task.seconds or not self._launches):
             while launcher.has_room:
                 launcher.launch(next(pieces))
             self._note(self._relay.advance())
             self._collect()
+            self._await_permit()
             if self._seconds >= held_at:
                 held_at += HELD_INTERVAL
                 self._drain()
@@ -81,6 +85,15 @@ class Load:
         while self._launcher.running:
             self._collect()
         self._note(self._relay.finish())
+
+    def _await_permit(self) -> None:
+        """Pause for as long as nobody watches the sensors. That time does not count."""
+        while time.monotonic() - self.permitted_at > PERMIT_SECONDS:
+            self._drain()
+            self._report(is_idle=True)
+            step("a pause", own=True)
+            time.sleep(PROGRESS_INTERVAL)
+            self._last_tick = time.monotonic()
 
     def _idle(self, seconds: float) -> None:
         self._idle_steps += 1
@@ -134,6 +147,11 @@ def prepare(session: Session, task: PrepareStress) -> StressLayout:
         session, task.size, task.may_shrink, lambda size: Load(session, launcher, size)
     )
     return StressLayout(load.memory.size, load.memory.held_size)
+
+
+def permit() -> None:
+    for load in list(_loads.values()):
+        load.permitted_at = time.monotonic()
 
 
 def run(session: Session, task: RunStress) -> None:
