@@ -70,8 +70,9 @@ def parse_seconds(value: str | float, option: str, longest: float = 86400) -> fl
     seconds = sum(number * SECONDS_BY_UNIT[unit] for number, unit in known)
     if len(known) == len(parts) and 0 < seconds <= longest:
         return seconds
+    most = format_duration(longest)
     raise UsageError(
-        f"{option} {value!r} is not a time above 0 and up to {longest:g} s. Write it like 90s, 10m or 1h."
+        f"{option} {value!r} is not a time above 0 and up to {most}. Write it like 90s, 10m or 1h."
     )
 
 
@@ -115,6 +116,16 @@ def figure_and_unit(value: float, unit: str) -> tuple[str, str]:
 
 def format_figure(value: float, unit: str) -> str:
     return " ".join(figure_and_unit(value, unit))
+
+
+def format_duration(seconds: float) -> str:
+    """Format a time in its two largest units, as in "1 h 30 min"."""
+    if seconds < 10:
+        return f"{round(seconds, 1):g} s"
+    minutes, rest = divmod(round(seconds), 60)
+    parts = [(minutes // 1440, "d"), (minutes // 60 % 24, "h"), (minutes % 60, "min"), (rest, "s")]
+    first = next(index for index, (number, _) in enumerate(parts) if number)
+    return " ".join(f"{number} {unit}" for number, unit in parts[first : first + 2] if number)
 
 
 def link_text(generation: int | None, width: int | None) -> str:

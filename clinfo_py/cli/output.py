@@ -24,6 +24,7 @@ from .waiting import GRACE_SECONDS, Deadline
 if TYPE_CHECKING:
     from msgspec import Struct
     from rich.console import Console
+    from rich.live import Live
     from rich.status import Status
 
 Record = TypeVar("Record", bound="Struct")
@@ -59,6 +60,7 @@ class Output:
         )
         self.progress = self._show_progress if _is_terminal(sys.stderr) else None
         self._status: Status | None = None
+        self._live: Live | None = None
         self._status_lock = threading.Lock()
         if self.format == "table":
             # rich is imported while this process would only be waiting for its worker.
@@ -109,6 +111,28 @@ class Output:
             self._status.update(Text(printable(text)))
             self._status.start()
 
+    def show_live(self, view: Callable[[Canvas], Iterable[Block]] | None) -> None:
+        """Draw a view on standard error in place of the one before, or with None take it away."""
+        self._show_progress("")
+        text = _styled(view, sys.stderr)[0] if view else ""
+        from rich.live import Live
+        from rich.text import Text
+
+        self._live = self._live or Live(
+            console=_console(sys.stderr),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        # The terminal is gone after SIGHUP, and the report must still be written.
+        with contextlib.suppress(OSError):
+            self._live.update(Text.from_ansi(text.rstrip("\n")), refresh=True)
+            if view:
+                self._live.start(refresh=True)
+            else:
+                self._live.stop()
+
     def _redacted_if_asked(self, report: Report) -> Report:
         if not (isinstance(self._options, ReportOptions) and self._options.redact):
             return report
@@ -154,8 +178,7 @@ class Output:
                     self.tell_findings(report)
 
         def save(file: OutputFile, render: Render) -> None:
-            content = render(latest if file.option in RECORD_FORMATS else report)
-            file.write(content if isinstance(content, bytes) else content.encode(), self._deadline)
+            self._save(file, render(latest if file.option in RECORD_FORMATS else report))
 
         writes: list[tuple[OutputFile | None, Callable[[], None]]] = [
             *((file, partial(save, file, render)) for file, render in self._extras),
@@ -173,6 +196,22 @@ class Output:
         if problems:
             raise OutputError(problems[0], report)
         return report.exit_status
+
+    def _save(self, file: OutputFile, content: str | bytes) -> None:
+        file.write(content if isinstance(content, bytes) else content.encode(), self._deadline)
+
+    def save_unfinished(self, report: Report, view: Callable[[Report, Canvas], Iterable[Block]]) -> None:
+        """Write the report so far to those outputs that are plain files, in case the machine goes down.
+
+        Metrics are only emptied, so that no earlier pass stays and no alert is raised while the run lasts.
+        """
+        report = self._redacted_if_asked(report)
+        with contextlib.suppress(UsageError):
+            for file, render in self._extras:
+                if not _may_block(file):
+                    self._save(file, "" if file.option == "--prometheus" else render(report))
+            if not _may_block(self.file):
+                self.show(report, view)
 
     def tell_findings(self, report: Report) -> None:
         if report.findings:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
 from ..properties.derived import normalise_uuid
 from ..properties.table import VOLATILE
-from ..report import Device, Finding, Platform, Report, Value
+from ..report import Device, Finding, Platform, Report, Value, kinds
 from ..report.comparison import Change
 from ..report.finding import InCheck
 from ..report.health import READINGS
@@ -45,6 +45,13 @@ def new_errors(old: Report, new: Report) -> tuple[Finding, ...]:
     return tuple(each for each in faults(new) if (each.code, each.subject) not in known)
 
 
+def interruptions(report: Report) -> tuple[Finding, ...]:
+    """Return an error if the older report is of a run that did not finish, so that no comparison passes."""
+    message = "The older report is of a run that did not finish."
+    is_unfinished = any(each.kind is kinds.INTERRUPTED for each in report.findings)
+    return (kinds.INTERRUPTED.finding("host", message),) if is_unfinished else ()
+
+
 class _Comparer:
     def __init__(self, old: Report, new: Report, tolerance: float) -> None:
         self.old, self.new, self.tolerance = old, new, tolerance
@@ -79,6 +86,7 @@ class _Comparer:
                 yield from self._error_counts(old, new)
                 yield from self._properties(old, new)
                 yield from self._measurements(old, new)
+                yield from self._stress(old, new)
             # A device that one side only left unselected has neither come nor gone.
             elif (only := old or new) and only not in (
                 self.new if old else self.old
@@ -142,6 +150,12 @@ class _Comparer:
                 yield Change(
                     "measurement", new.id, new.name, test, before.figure, after.figure, unit=after.unit
                 )
+
+    def _stress(self, old: Device, new: Device) -> Iterator[Change]:
+        if old.stress and new.stress and old.stress.compares_with(new.stress):
+            before, after = old.stress.rate or 0, new.stress.rate or 0
+            if abs(after - before) > self.tolerance * before:
+                yield Change("measurement", new.id, new.name, "stress", before, after, unit="FLOP/s")
 
 
 def _is_set(value: Value | None) -> bool:

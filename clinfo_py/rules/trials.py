@@ -11,7 +11,8 @@ from .rule import rule
 def failed_trials(report: Report) -> Iterator[Finding]:
     for device in report.devices:
         for name, trial in device.trials.items():
-            if trial.outcome != "failed":
+            # The rules of `stress` say why its load failed.
+            if trial.outcome != "failed" or device.stress:
                 continue
             kind = TRIALS[name].failure if name in TRIALS else kinds.DEVICE_FAILED
             # A fault has a finding of its own. So has the cause of a trial without a kind, if there is any.
