@@ -1,0 +1,1 @@
+"""Cases that show whether a driver computes correctly, and the code that runs them."""
