@@ -41,6 +41,7 @@ ends the call.
     release                  the release of the last reference to a context; its objects each hold one
     formats                  clGetSupportedImageFormats
     build                    clBuildProgram; an `error` leaves a build log
+    source TEXT              the same, for sources that contain TEXT
     wait                     clWaitForEvents, clFinish, blocking reads
     exit                     the library's destructor; an `error` becomes the exit status (*)
 
@@ -73,6 +74,9 @@ The other faults have no place.
     drop COMMAND N%          each copy, fill, read, write or kernel does nothing, with a chance of N in 100
     corrupt COMMAND N%       with that chance, one bit of what the command wrote is flipped
     rewrite OLD => NEW       the compiler sees NEW wherever a source or its options have OLD
+    substitute REGEX => NEW  the same in sources, for a POSIX extended expression; NEW may hold \\1 to \\9
+    prelude WORD => TEXT     a source that contains WORD has TEXT put before it, such as a faulty builtin
+    only-when-optimising     those three leave a build with -cl-opt-disable alone
     timer zero               event times are all 0
     timer negative           event times run backwards
     timer fast, timer slow   durations are 40 times too short, or too long

@@ -96,6 +96,7 @@ enum { HUGE_REPLY = INT32_MAX };
 void take_driver_lock(void);
 int inject(const char *place, const Device *device);
 int inject_query(const char *place, const Device *device, uint32_t query);
+int inject_for_source(const Device *device, const char *source);
 const struct setting *fault(const char *key, const Device *device);
 bool kernel_fault(const char *key, const Device *device, const char *kernel_name);
 void append_line(const char *suffix, int number);
@@ -125,6 +126,10 @@ void flip_buffer_bit(Memory *buffer, size_t offset, size_t size);
 char *snapshot(Memory *buffer);
 /* Flips a bit in one of the bytes that differ from the snapshot `before`, which it frees. */
 void flip_changed_bit(Memory *buffer, char *before);
+
+/* miscompile.c */
+char *miscompiled_source(const Program *program);
+char *miscompiled_options(const Program *program);
 
 /* events.c */
 bool begin(struct command *command);

@@ -79,12 +79,13 @@ static _Noreturn void never_return(const struct setting *action) {
     for (;;) pause();
 }
 
-int inject_query(const char *place, const Device *device, uint32_t query) {
+static int act(const char *place, const Device *device, uint32_t query, const char *source) {
     take_driver_lock();
     for (const struct setting *action = settings; action; action = action->next) {
         if (strcmp(action->place, place)) continue;
         if (action->device != ANY && action->device != device->index) continue;
         if (action->second != (uint64_t)ANY && action->second != query) continue;
+        if (source && !strstr(source, action->text + strlen(action->text) + 1)) continue;
         if (is(action, "error")) return (int)action->first;
         if (is(action, "huge")) return HUGE_REPLY;
         if (is(action, "sleep")) sleep_milliseconds(action->first);
@@ -94,7 +95,11 @@ int inject_query(const char *place, const Device *device, uint32_t query) {
     return SUCCESS;
 }
 
-int inject(const char *place, const Device *device) { return inject_query(place, device, 0); }
+int inject_query(const char *place, const Device *device, uint32_t query) { return act(place, device, query, NULL); }
+
+int inject(const char *place, const Device *device) { return act(place, device, 0, NULL); }
+
+int inject_for_source(const Device *device, const char *source) { return act("source", device, 0, source); }
 
 static int is_rival(struct dl_phdr_info *library, size_t size, void *own_path) {
     return strcmp(library->dlpi_name, own_path) && find_setting(read_settings(library->dlpi_name), "clash", ANY);

@@ -10,16 +10,16 @@ PLACED = re.compile(
     rf"(?P<action>crash|abort|exit|hang|hang-locked|stubborn|huge"
     rf"|error -?{POSITIVE}|(?:sleep|chatter) {NUMBER})"
     r" at (?P<place>load|devices|context|queue|out-of-order-queue|profiling-queue|release|formats|build"
-    rf"|wait|exit|(?:platform-)?property (?:any|{NUMBER}))"
+    rf"|wait|exit|(?:platform-)?property (?:any|{NUMBER})|source .+)"
 )
 WITH_NUMBERS = re.compile(
-    r"clash|log-contexts|flip-read|idle-(?:fill|byte-fill|copy)"
+    r"clash|log-contexts|only-when-optimising|flip-read|idle-(?:fill|byte-fill|copy)"
     rf"|(?:allocation-limit|lazy-allocation-limit|alias-buffers) {NUMBER}|throttle {POSITIVE}"
     rf"|stuck-bit {NUMBER} [0-7]|alias {POSITIVE} {POSITIVE}"
 )
 WITH_WORD = re.compile(r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)")
 BY_CHANCE = re.compile(r"(?:drop|corrupt) (copy|fill|read|write|kernel) ([1-9]\d?)%")
-REWRITE = re.compile(r"rewrite (.+?) => (.*)", re.DOTALL)
+REWRITE = re.compile(r"(?:rewrite|substitute|prelude) (.+?) => (.*)", re.DOTALL)
 DRIVER_WIDE_PLACES = {"load", "devices", "platform-property", "exit"}
 
 
@@ -46,8 +46,8 @@ def _parse_body(body):
     if match := PLACED.fullmatch(body):
         _, _, amount = match["action"].partition(" ")
         place, _, query = match["place"].partition(" ")
-        query_id = ANY if query in {"", "any"} else int(query, 0)
-        return Setting(key, place, ANY, int(amount or "0", 0), query_id, body.encode())
+        query_id = ANY if query in {"", "any"} or place == "source" else int(query, 0)
+        return Setting(key, place, ANY, int(amount or "0", 0), query_id, f"{body}\0{query}".encode())
     if WITH_NUMBERS.fullmatch(body):
         return Setting(key, "-", ANY, *(int(argument, 0) for argument in arguments))
     if WITH_WORD.fullmatch(body):

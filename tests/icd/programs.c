@@ -41,26 +41,8 @@ Program *CreateProgramWithBinary(Context *context, uint32_t count, Device *const
     return CreateProgramWithSource(context, 1, binaries, lengths, error);
 }
 
-/* A copy of `original` after every `rewrite` fault, whose text is the old part, a NUL and the new part. */
-static char *rewritten(const char *original, const Device *device) {
-    char *text = strdup(original);
-    for (const struct setting *each = settings; (each = find_setting(each, "rewrite", device->index)); each = each->next) {
-        char *result, *rest = text;
-        size_t size, length = strlen(each->text);
-        FILE *stream = open_memstream(&result, &size);
-        for (char *found; (found = strstr(rest, each->text)); rest = found + length)
-            fprintf(stream, "%.*s%s", (int)(found - rest), rest, each->text + length + 1);
-        fputs(rest, stream);
-        fclose(stream);
-        free(text);
-        text = result;
-    }
-    return text;
-}
-
 static int build_real(const Program *program, const char *preamble, void **real) {
-    char *source = rewritten(program->source, program->object.device);
-    char *options = rewritten(program->options, program->object.device);
+    char *source = miscompiled_source(program), *options = miscompiled_options(program);
     const char *parts[] = {preamble, source};
     int status;
     *real = REAL(CreateProgramWithSource)(backend.context, 2, parts, NULL, &status);
@@ -74,6 +56,7 @@ static int build(Program *program, uint32_t count, Device *const *devices) {
     for (uint32_t i = 0; i < count; i++) {
         if (!advertised(devices[i], DEVICE_COMPILER_AVAILABLE)) return COMPILER_NOT_AVAILABLE;
         int status = inject("build", devices[i]);
+        if (!status) status = inject_for_source(devices[i], program->source);
         if (status) {
             program->own_log = "error: the test driver was told to fail this build\n";
             return status;
