@@ -18,6 +18,9 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[Any]
 # What was computed, in words; what was expected; what was found. Equal values pass, and NaN equals NaN.
 Comparison = tuple[str, ArrayLike, ArrayLike]
+# The byte that fills an output before a kernel runs.
+POISON = 0xA5
+TYPE_EXTENSIONS = {"fp16": "cl_khr_fp16", "fp64": "cl_khr_fp64"}
 
 
 class Skip(Exception):
@@ -39,6 +42,17 @@ class Buffer:
     arrange: Callable[[Array], Array] | None = None
     tolerance: float = 0
 
+    def start(self) -> Array:
+        """Return what the buffer holds before the launch."""
+        if self.initial is not None:
+            return np.ascontiguousarray(self.initial)
+        assert self.expected is not None
+        return (
+            np.full(self.expected.nbytes, POISON, np.uint8)
+            .view(self.expected.dtype)
+            .reshape(self.expected.shape)
+        )
+
 
 @dataclass(frozen=True)
 class Local:
@@ -58,6 +72,7 @@ class Case:
     cases may share a kernel; different sources must not define the same name. `common` holds definitions
     that several sources share, and goes once before them. A case is skipped and counted unless the device
     advertises all that it `needs` (see `Target.advertised`). Extensions among those are enabled for it.
+    `cost` is roughly the milliseconds that its source takes to compile, by which programs are sized.
     """
 
     name: str
@@ -66,6 +81,7 @@ class Case:
     options: str = ""
     needs: tuple[str, ...] = ()
     alone: bool = False
+    cost: float = 300
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +114,23 @@ class Skipped:
     name: str
     reason: str
 
+    @staticmethod
+    def before_language(name: str, version: tuple[int, int]) -> "Skipped":
+        return Skipped(name, "needs OpenCL C {}.{}".format(*version))
+
 
 def read_kernel(name: str) -> str:
     """Return the text of `kernels/<name>.cl`."""
     return (Path(__file__).parent / "kernels" / f"{name}.cl").read_text(encoding="utf-8")
+
+
+def program_source(cases: Sequence[Case], *more: str) -> str:
+    """Return the source of one program for all of `cases`, followed by `more`. It is empty if they have none."""
+    parts = [*(text for case in cases for text in case.common), *(case.source for case in cases), *more]
+    if not any(parts):
+        return ""
+    needs = {TYPE_EXTENSIONS.get(need, need) for case in cases for need in case.needs}
+    pragmas = [
+        f"#pragma OPENCL EXTENSION {need} : enable" for need in sorted(needs) if need.startswith("cl_")
+    ]
+    return "\n".join(dict.fromkeys(filter(None, (*pragmas, *parts))))

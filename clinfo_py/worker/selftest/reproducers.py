@@ -1,0 +1,202 @@
+"""Writes a case as a script that needs only pyopencl and numpy, and that exits with 1 while the fault lasts."""
+
+import textwrap
+from collections.abc import Sequence
+from string import Template
+
+import numpy as np
+
+from ...report import Device
+from .case import POISON, Argument, Buffer, Case, HostCase, KernelCase, Local, program_source
+from .expected import error_in_ulp
+from .expressions import KERNEL, NAMES, Form, FusedKernel
+from .judging import describe_form, describe_input, differences
+from .script_text import ScriptText
+
+SCRIPT = Template("""\
+$header
+
+from __future__ import annotations
+
+import sys
+$preamble
+
+
+SOURCE = $source
+OPTIONS = $options
+PLATFORM, DEVICE = $platform, $device
+
+
+def comparisons(queue, kernels):
+$body
+
+
+def main():
+    devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
+    same = [each for each in devices if (each.platform.name.strip(), each.name.strip()) == (PLATFORM, DEVICE)]
+    context = cl.Context([same[min($ordinal, len(same) - 1)]]) if same else cl.create_some_context()
+    queue, kernels = cl.CommandQueue(context), {}
+    print(f"{queue.device.name}, driver {queue.device.driver_version}", flush=True)
+    if SOURCE:
+        program = cl.Program(context, SOURCE).build([*OPTIONS.split(), *sys.argv[1:]], cache_dir=False)
+        kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
+    np.seterr(all="ignore")
+    for what, *pair in comparisons(queue, kernels):
+        expected, found = (each.ravel() for each in np.broadcast_arrays(*pair))
+        wrong = $differences(expected, found)
+        for index in wrong[:8]:
+            print(f"{what}{[int(index)] if len(found) > 1 else ''}: expected {expected[index]!s}, found {found[index]!s}")
+        if len(wrong):
+            sys.exit(f"WRONG: {len(wrong)} of {len(found)} values")
+    print("right")
+
+
+$data
+if __name__ == "__main__":
+    main()
+""")
+USAGE = "It needs pyopencl and numpy. Arguments are added to the build's options: try -cl-opt-disable."
+
+
+class Reproducer:
+    """The script for one failure. `summary` says what was seen."""
+
+    def __init__(self, device: Device, summary: str) -> None:
+        self._device, self._summary = device, summary
+        self._text = ScriptText()
+
+    def of_case(self, case: Case, program: Sequence[Case]) -> str:
+        """Return the script that builds `program`, and runs its `case`."""
+        if isinstance(case, KernelCase):
+            arguments = case.arguments()
+            lines = self._launch(case.kernel, arguments, case.global_size, case.local_size, case.offset)
+            lines += [line for each in arguments if isinstance(each, Buffer) for line in self._compare(each)]
+        else:
+            assert isinstance(case, HostCase)
+            keywords = "".join(f", {key}={self._text.literal(each)}" for key, each in case.parameters.items())
+            lines = [f"yield from {self._text.literal(case.run)}(queue, kernels{keywords})"]
+        return self._script(program_source(program), case.options, lines)
+
+    def of_form(self, case: Case, form: Form, lane: int, group: int) -> str:
+        """Return the script whose kernel is this one form, and that checks one lane of its results."""
+        operands = [Buffer(name, each.stored()) for name, each in zip(NAMES, form.operands, strict=False)]
+        results = Buffer("results", expected=form.results.stored())
+        lines = self._launch(KERNEL, [*operands, results], (form.items,), (group,))
+        lines += self._read(results) + self._judge(form, lane, "results")
+        return self._script(program_source([case], plain_kernel(form)), case.options, lines)
+
+    def of_fused(
+        self,
+        cases: Sequence[Case],
+        fused: FusedKernel,
+        number: int,
+        lane: int,
+        sizes: tuple[tuple[int], tuple[int]],
+    ) -> str:
+        """Return the script that runs a whole fused kernel, and checks one lane of its form `number`."""
+        form, start = fused.forms[number], fused.starts[number]
+        results = Buffer("results", fused.memory()[1])
+        lines = self._launch(KERNEL, [Buffer("operands", fused.memory()[0]), results], *sizes)
+        lanes = f"results[{start}:{start + form.results.size}].view(np.{form.result.dtype.name})"
+        lines += self._read(results) + self._judge(form, lane, lanes)
+        return self._script(program_source(cases, fused.source), cases[0].options, lines)
+
+    def _launch(
+        self, kernel: str, arguments: Sequence[Argument], *sizes: tuple[int, ...] | None
+    ) -> list[str]:
+        lines, values = [], []
+        for each in arguments:
+            if isinstance(each, Buffer):
+                name, start = _variable(each), each.start()
+                poisoned = f"np.full({start.nbytes}, {POISON:#x}, np.uint8).view(np.{start.dtype.name}).reshape({start.shape})"
+                lines += [
+                    f"{name} = {poisoned if each.initial is None else self._text.literal(start)}",
+                    f"{name}_buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf={name})",
+                ]
+                values.append(f"{name}_buffer")
+            else:
+                values.append(
+                    f"cl.LocalMemory({each.size})" if isinstance(each, Local) else self._text.literal(each)
+                )
+        return [
+            *lines,
+            f"kernels[{kernel!r}].set_args({', '.join(values)})",
+            f"cl.enqueue_nd_range_kernel(queue, kernels[{kernel!r}], {', '.join(map(self._text.literal, sizes))})",
+        ]
+
+    def _read(self, buffer: Buffer) -> list[str]:
+        return [f"cl.enqueue_copy(queue, {_variable(buffer)}, {_variable(buffer)}_buffer)"]
+
+    def _compare(self, buffer: Buffer) -> list[str]:
+        if buffer.expected is None:
+            return []
+        name = _variable(buffer)
+        lines = [*self._read(buffer), f"expected = {self._text.literal(buffer.expected)}"]
+        if buffer.arrange:
+            lines += [f"{name} = {self._text.literal(buffer.arrange)}({name})"]
+        if buffer.tolerance:
+            lines += [
+                f"{name} = np.where(abs({name} - expected) <= {float(buffer.tolerance)}, expected, {name})"
+            ]
+        return [*lines, f"yield {buffer.name!r}, expected, {name}"]
+
+    def _judge(self, form: Form, lane: int, lanes: str) -> list[str]:
+        """Return the lines that compare one lane, by its text so that the sign of a zero counts."""
+        item, position = divmod(lane, form.result_width)
+        index, literal, tolerance = (
+            item * form.results.stride + position,
+            self._text.literal,
+            form.expected.tolerance,
+        )
+        lines = [
+            f"what = {f'{describe_form(form, lane)}, with {describe_input(form, lane)}'!r}",
+            f"expected, found = {literal(form.expected.values[lane])}, {lanes}[{index}]",
+        ]
+        if tolerance and not np.isnan(limit := float(tolerance.limit[lane])):
+            ulp, rest = (literal(float(each[lane])) for each in (tolerance.ulp, tolerance.rest))
+            lines += [
+                f"error = {literal(error_in_ulp)}(found, expected, ulp={ulp}, rest={rest})",
+                f'print(f"The error is {{error:.4g}} ulp, and the limit {limit:g}.")',
+                f"if error <= {literal(limit)}:",
+                "    return",
+            ]
+        return [*lines, "yield what, str(expected), str(found)"]
+
+    def _script(self, source: str, options: str, body: Sequence[str]) -> str:
+        device = self._device
+        seen = f"Seen by clinfo-py selftest on {device.name} ({device.platform}), driver {device.text('CL_DRIVER_VERSION')}."
+        # A driver's text must stay a comment, whatever it holds.
+        paragraphs = (
+            "".join(c if c.isprintable() else " " for c in text) for text in (seen, self._summary, USAGE)
+        )
+        header = "\n#\n".join(
+            textwrap.fill(each, 110, initial_indent="# ", subsequent_indent="# ") for each in paragraphs
+        )
+        return SCRIPT.substitute(
+            header=header,
+            differences=self._text.literal(differences),
+            preamble=self._text.preamble(),
+            source=f'r"""\n{source.strip()}\n"""' if source else '""',
+            options=repr(options),
+            platform=ascii(device.platform),
+            device=ascii(device.name),
+            ordinal=device.ordinal,
+            body=textwrap.indent("\n".join(body), "    "),
+            data=self._text.data(),
+        )
+
+
+def _variable(buffer: Buffer) -> str:
+    """Return a name for a buffer's contents that is no keyword, and none of the script's own."""
+    name = "".join(c if c.isalnum() else "_" for c in buffer.name)
+    return name if name in {*NAMES, "results", "operands"} else f"the_{name}"
+
+
+def plain_kernel(form: Form) -> str:
+    """Return a kernel that holds nothing but this form."""
+    named = list(zip(NAMES, form.operands, strict=False))
+    parameters = "".join(f"global const {each.type} *p{name}, " for name, each in named)
+    loads = "".join(
+        f"    p{name} += get_global_id(0);\n    {each.type} {name} = *p{name};\n" for name, each in named
+    )
+    return f"kernel void {KERNEL}({parameters}global {form.results.type} *r)\n{{\n{loads}    r += get_global_id(0);\n    {form.code}\n}}\n"
