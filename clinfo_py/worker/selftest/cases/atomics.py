@@ -1,0 +1,221 @@
+"""Atomic operations, each on cells that one work-item has to itself and on cells that many contend for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyopencl as cl
+
+from ..case import Argument, Array, Buffer, Case, HostCase, KernelCase, Skipped
+from ..inputs import edges
+from ..scalars import FLOAT, INT, LONG, UINT, ULONG, Scalar
+from ..target import Target
+from .common import feature_needs, group_size, kernel_source, modern_language, random_array
+from .transfers import Comparisons, Kernels, holding, launch, poisoned, read
+
+GROUPS = 16
+CONTENDED_CELLS = 3
+CROWD, CROWD_ROUNDS = 64, 32
+# The attempts of a compare-and-swap loop grow with the square of those who take part, so only some do.
+SWAPPER_SPACING = 16
+
+
+def replaced(old: Array, x: Array) -> Array:
+    return x
+
+
+def raised(old: Array, x: Array) -> Array:
+    return old + 1
+
+
+def lowered(old: Array, x: Array) -> Array:
+    return old - 1
+
+
+def swapped_if_equal(old: Array, x: Array) -> Array:
+    return np.where(old == x, ~x, old)
+
+
+class Operation(NamedTuple):
+    """`old_call` is in the form of OpenCL C 1.x and `new_call` in that of 2.0. x is the operand."""
+
+    name: str
+    function: Callable[[Array, Array], Array]
+    old_call: str
+    new_call: str = ""
+    is_extended: bool = False
+
+
+OPERATIONS = (
+    Operation("add", np.add, "add(cell, x)", "atomic_fetch_add_explicit(cell, x, {order})"),
+    Operation("sub", np.subtract, "sub(cell, x)", "atomic_fetch_sub_explicit(cell, x, {order})"),
+    Operation("inc", raised, "inc(cell)"),
+    Operation("dec", lowered, "dec(cell)"),
+    Operation("xchg", replaced, "xchg(cell, x)", "atomic_exchange_explicit(cell, x, {order})"),
+    Operation(
+        "cmpxchg",
+        swapped_if_equal,
+        "cmpxchg(cell, x, ~x)",
+        "(atomic_compare_exchange_strong_explicit(cell, &seen, ~x, memory_order_relaxed, {order}), seen)",
+    ),
+    Operation("min", np.minimum, "min(cell, x)", "atomic_fetch_min_explicit(cell, x, {order})", True),
+    Operation("max", np.maximum, "max(cell, x)", "atomic_fetch_max_explicit(cell, x, {order})", True),
+    Operation("and", np.bitwise_and, "and(cell, x)", "atomic_fetch_and_explicit(cell, x, {order})", True),
+    Operation("or", np.bitwise_or, "or(cell, x)", "atomic_fetch_or_explicit(cell, x, {order})", True),
+    Operation("xor", np.bitwise_xor, "xor(cell, x)", "atomic_fetch_xor_explicit(cell, x, {order})", True),
+)
+SUMS = (np.add, np.subtract, raised, lowered)
+BASE_64, EXTENDED_64 = "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"
+
+
+class Family(NamedTuple):
+    """The operations on one type in one address space, which share a kernel."""
+
+    scalar: Scalar
+    space: str
+    is_new: bool
+
+    @property
+    def kernel(self) -> str:
+        return f"{'new' if self.is_new else 'old'}_atomics_{self.space}_{self.scalar.name}"
+
+    def call(self, operation: Operation) -> str:
+        if self.is_new:
+            scope = "memory_scope_device" if self.space == "global" else "memory_scope_work_group"
+            return operation.new_call.format(order=f"memory_order_relaxed, {scope}")
+        return ("atom_" if self.scalar.bits == 64 else "atomic_") + operation.old_call
+
+    def needs(self, target: Target, operation: Operation) -> tuple[str, ...]:
+        needs = ["OpenCL 1.1"]
+        if self.scalar.bits == 64:
+            needs += [BASE_64, EXTENDED_64] if operation.is_extended or self.is_new else [BASE_64]
+        if self.is_new and self.space == "global":
+            needs += feature_needs(target, "__opencl_c_atomic_scope_device")
+        return tuple(needs)
+
+
+def cases(target: Target) -> Iterator[Case | Skipped]:
+    for space in ("global", "local"):
+        for scalar in (INT, UINT, LONG, ULONG):
+            yield from _family(target, Family(scalar, space, False), OPERATIONS)
+            yield from _family(
+                target, Family(scalar, space, True), [each for each in OPERATIONS if each.new_call]
+            )
+        yield from _family(
+            target, Family(FLOAT, space, False), [each for each in OPERATIONS if each.name == "xchg"]
+        )
+    yield _crowd(target)
+
+
+def _family(target: Target, family: Family, operations: Sequence[Operation]) -> Iterator[Case | Skipped]:
+    scalar, size = family.scalar, group_size(target)
+    offered = [each for each in operations if target.advertised.issuperset(family.needs(target, each))]
+    calls = (f"    case {OPERATIONS.index(each)}: old = {family.call(each)}; break;" for each in offered)
+    source = kernel_source(
+        "atomics",
+        NAME=family.kernel,
+        T=scalar.name,
+        CELL=f"volatile {family.space} {'atomic_' if family.is_new else ''}{scalar.name}",
+        CELLS="cells" if family.space == "global" else "shared",
+        IS_LOCAL=int(family.space == "local"),
+        GROUP=size,
+        CALLS="\n".join(calls),
+    )
+    for operation in operations:
+        name = f"{family.call(operation).lstrip('(').partition('(')[0]} on {family.space} {scalar.name}"
+        if family.is_new and not modern_language(target):
+            yield Skipped.before_language(name, (2, 0))
+            continue
+        yield HostCase(
+            name=name,
+            source=source,
+            options=modern_language(target) if family.is_new else "",
+            needs=family.needs(target, operation),
+            cost=150,
+            run=operate,
+            parameters={
+                "name": family.kernel,
+                "number": OPERATIONS.index(operation),
+                "function": operation.function,
+                "values": _values(target.random(name), scalar, operation, size),
+                "is_local": family.space == "local",
+            },
+        )
+
+
+def _values(numbers: np.random.Generator, scalar: Scalar, operation: Operation, size: int) -> Array:
+    """Return the first values of the cells, and the operands, each with a row for every work-group."""
+    values = random_array(numbers, scalar, 2, GROUPS, size)
+    if scalar.is_float:
+        return values
+    if operation.function is swapped_if_equal:
+        # Few values, so that many comparisons succeed. Some differ in one half only.
+        few = values[0, 0, 0] ^ np.array([0, 1, 1 << scalar.bits - 2], scalar.dtype)
+        return numbers.choice(np.append(few, ~few), values.shape)
+    values[..., 1::2] = numbers.choice(edges(scalar, 2), values[..., 1::2].shape)
+    if scalar.is_signed and operation.function in SUMS:
+        # OpenCL C 1.x does not say that signed sums wrap around.
+        values[abs(values >> 1) >= scalar.highest // (4 * GROUPS * size)] >>= 12
+    return values
+
+
+def operate(
+    queue: cl.CommandQueue,
+    kernels: Kernels,
+    name: str,
+    number: int,
+    function: Callable[[Array, Array], Array],
+    values: Array,
+    is_local: bool,
+) -> Comparisons:
+    size = values.shape[2]
+    start, x = values.reshape(2, -1)
+    items = np.arange(x.size, dtype=np.uint32)
+
+    def run(places: Array) -> tuple[Array, Array]:
+        buffers = [holding(queue, each) for each in (start, places, x, poisoned(x))]
+        launch(queue, kernels[name], (x.size,), (size,), np.uint32(number), *buffers)
+        return read(queue, buffers[3], x), read(queue, buffers[0], start)
+
+    old, final = run(items)
+    yield "the value returned, which is the cell's first", start, old
+    yield "the cell after one operation", function(start, x), final
+
+    places = items % size % CONTENDED_CELLS + (items // size * size if is_local else 0)
+    old, final = run(places)
+    new = function(old, x)
+    for cell in np.unique(places):
+        # In whatever order they ran, each operation took the first value or what another left, exactly once.
+        left, taken = np.append(new[places == cell], start[cell]), np.append(old[places == cell], final[cell])
+        yield (
+            f"the sorted values that were returned from cell {cell} or stayed there",
+            np.sort(left),
+            np.sort(taken),
+        )
+    untouched = ~np.isin(items, places)
+    yield "the cells that no operation named", start[untouched], final[untouched]
+
+
+def _crowd(target: Target) -> KernelCase:
+    """Return a case with enough operations that a processor's threads collide as well."""
+    size = group_size(target)
+    count = CROWD * size * CROWD_ROUNDS
+
+    def arguments() -> list[Argument]:
+        zero = np.zeros(1, np.uint32)
+        return [
+            np.uint32(CROWD_ROUNDS),
+            Buffer("the counter", zero, zero + count),
+            Buffer("the sorted tickets", expected=np.arange(count, dtype=np.uint32), arrange=np.sort),
+            Buffer("the sum made with atomic_cmpxchg", zero, zero + 3 * CROWD * size // SWAPPER_SPACING),
+        ]
+
+    return KernelCase(
+        name="one counter for all work-items",
+        source=kernel_source("atomic_counter", SPACING=SWAPPER_SPACING),
+        needs=("OpenCL 1.1",),
+        kernel="atomic_counter",
+        arguments=arguments,
+        global_size=(CROWD * size,),
+        local_size=(size,),
+    )
