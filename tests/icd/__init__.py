@@ -5,8 +5,8 @@ can share a process with each other and with real drivers.
 
 Platforms, devices, contexts and queues need nothing else. Buffers, images and kernels live on the
 `backend`, the library of a real driver; without one they fail with CL_OUT_OF_RESOURCES. Every command has
-ended when its enqueue call returns, and its event is timed by the host's clock. A call that the driver
-does not implement (see opencl.h) aborts with a message.
+ended when its enqueue call returns, unless a user event holds it, and its event is timed by the host's clock.
+A call that the driver does not implement (see opencl.h) aborts with a message.
 
 Replies
 -------
@@ -77,6 +77,16 @@ The other faults have no place.
     substitute REGEX => NEW  the same in sources, for a POSIX extended expression; NEW may hold \\1 to \\9
     prelude WORD => TEXT     a source that contains WORD has TEXT put before it, such as a faulty builtin
     only-when-optimising     those three leave a build with -cl-opt-disable alone
+    mishandle WHAT           gets one detail of the API wrong, without an error:
+        sub-buffer               the origin is rounded down to a page
+        rectangle                a write ignores the slice pitch of the host
+        long-pattern             a fill repeats only the first 16 bytes of its pattern
+        map-offset               the offset of a map is rounded down to 16 bytes
+        host-pointer             CL_MEM_USE_HOST_PTR copies
+        image-layer              a copy between images ignores the third coordinate of its source
+        mirrored-sampler         CL_ADDRESS_MIRRORED_REPEAT repeats without mirroring
+        user-event               commands do not wait for user events
+        third-offset             a launch ignores its offset in the third dimension
     timer zero               event times are all 0
     timer negative           event times run backwards
     timer fast, timer slow   durations are 40 times too short, or too long

@@ -34,6 +34,7 @@ struct device {
 struct context {
     Object object;
     void *real_queue;
+    atomic_uint awaited_user_events;
     uint32_t device_count;
     Device *devices[];
 };
@@ -47,7 +48,8 @@ struct memory {
     Object object;
     void *real;
     uint64_t flags;
-    size_t size;         /* Zero for an image, which keeps the faults of buffers away from it. */
+    bool is_sampler;     /* Samplers share this type, since a kernel's arguments may be either. */
+    size_t size;         /* Zero unless it is a whole buffer, which keeps the faults of buffers away. */
     char *aliased_bytes; /* What both ranges of an `alias` held after the last command. */
     Memory *next;
 };
@@ -99,6 +101,7 @@ int inject_query(const char *place, const Device *device, uint32_t query);
 int inject_for_source(const Device *device, const char *source);
 const struct setting *fault(const char *key, const Device *device);
 bool kernel_fault(const char *key, const Device *device, const char *kernel_name);
+bool mishandles(const char *what, const void *object);
 void append_line(const char *suffix, int number);
 void abort_on_clash(void);
 
@@ -115,6 +118,7 @@ void *real_queue(Context *context);
 
 /* memory.c */
 Memory *live_memory(const void *candidate);
+Memory *wrap(Context *context, void *real, uint64_t flags, size_t size, int *error);
 void peek(Memory *buffer, size_t offset, size_t length, void *bytes);
 void poke(Memory *buffer, size_t offset, size_t length, const void *bytes);
 void corrupt(Memory *buffer);
@@ -132,7 +136,9 @@ char *miscompiled_source(const Program *program);
 char *miscompiled_options(const Program *program);
 
 /* events.c */
-bool begin(struct command *command);
+bool begin(struct command *command, uint32_t wait_count, Event *const *wait_list);
 int finish(struct command *command, Event **event);
+#define FORWARD(command, name, ...) \
+    if (begin(&command, WAIT_LIST)) command.status = REAL(name)(command.real_queue, __VA_ARGS__, NO_EVENTS)
 
 #pragma GCC visibility pop

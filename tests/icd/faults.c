@@ -26,6 +26,10 @@ bool kernel_fault(const char *key, const Device *device, const char *kernel_name
     return false;
 }
 
+bool mishandles(const char *what, const void *object) {
+    return kernel_fault("mishandle", ((const Object *)object)->device, what);
+}
+
 void append_line(const char *suffix, int number) {
     char *path = file_beside(own_library(), suffix);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);

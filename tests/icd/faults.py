@@ -17,7 +17,11 @@ WITH_NUMBERS = re.compile(
     rf"|(?:allocation-limit|lazy-allocation-limit|alias-buffers) {NUMBER}|throttle {POSITIVE}"
     rf"|stuck-bit {NUMBER} [0-7]|alias {POSITIVE} {POSITIVE}"
 )
-WITH_WORD = re.compile(r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)")
+WITH_WORD = re.compile(
+    r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)"
+    r"|mishandle (?:sub-buffer|rectangle|long-pattern|map-offset|host-pointer|image-layer|mirrored-sampler"
+    r"|user-event|third-offset)"
+)
 BY_CHANCE = re.compile(r"(?:drop|corrupt) (copy|fill|read|write|kernel) ([1-9]\d?)%")
 REWRITE = re.compile(r"(?:rewrite|substitute|prelude) (.+?) => (.*)", re.DOTALL)
 DRIVER_WIDE_PLACES = {"load", "devices", "platform-property", "exit"}

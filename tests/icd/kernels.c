@@ -95,6 +95,9 @@ int EnqueueNDRangeKernel(Queue *queue, Kernel *kernel, uint32_t dimensions, cons
     size_t range[MAX_DIMENSIONS], group = local ? local[0] : 1;
     memcpy(range, global, dimensions * sizeof *global);
     if (kernel->halved) range[0] = range[0] / group / 2 * group;
+    size_t flat_offset[MAX_DIMENSIONS] = {0};
+    if (offset && dimensions == MAX_DIMENSIONS && mishandles("third-offset", queue))
+        offset = memcpy(flat_offset, offset, 2 * sizeof *offset);
     bool idle = !range[0] || kernel_fault("idle-kernel", device, kernel->name) || strikes("drop", "kernel", queue);
     struct command command = {queue, COMMAND_NDRANGE_KERNEL, .idle = idle};
     for (int i = 0; i < MAX_ARGUMENTS; i++)
@@ -102,7 +105,7 @@ int EnqueueNDRangeKernel(Queue *queue, Kernel *kernel, uint32_t dimensions, cons
     bool corrupts = strikes("corrupt", "kernel", queue);
     char *before[MAX_ARGUMENTS];
     for (int i = 0; corrupts && i < MAX_ARGUMENTS; i++) before[i] = snapshot(command.memories[i]);
-    if (begin(&command))
+    if (begin(&command, WAIT_LIST))
         command.status =
             REAL(EnqueueNDRangeKernel)(command.real_queue, kernel->real, dimensions, offset, range, local, NO_EVENTS);
     for (int i = 0; corrupts && i < MAX_ARGUMENTS; i++) flip_changed_bit(command.memories[i], before[i]);

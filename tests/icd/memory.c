@@ -19,10 +19,10 @@ static int destroy_memory(void *self) {
     *link = memory->next;
     pthread_mutex_unlock(&list_lock);
     free(memory->aliased_bytes);
-    return RELEASE_REAL(MemObject, memory->real);
+    return memory->is_sampler ? RELEASE_REAL(Sampler, memory->real) : RELEASE_REAL(MemObject, memory->real);
 }
 
-static Memory *wrap(Context *context, void *real, uint64_t flags, size_t size, int *error) {
+Memory *wrap(Context *context, void *real, uint64_t flags, size_t size, int *error) {
     if (!real) return NULL;
     Memory *memory = create(sizeof *memory, context, destroy_memory, error);
     memory->real = real;
@@ -98,6 +98,7 @@ Memory *CreateBuffer(Context *context, uint64_t flags, size_t size, void *host, 
     const struct setting *limit = fault("allocation-limit", device);
     if ((limit && size > limit->first) || bytes_in_use(device) + size > advertised(device, DEVICE_GLOBAL_MEM_SIZE))
         return fail(MEM_OBJECT_ALLOCATION_FAILURE, error);
+    if (flags & MEM_USE_HOST_PTR && mishandles("host-pointer", context)) flags ^= MEM_USE_HOST_PTR | MEM_COPY_HOST_PTR;
     void *shared = shared_buffer(device, size);
     /* corrupt() needs host access whatever the application asked for. */
     void *real = shared ? shared : REAL(CreateBuffer)(backend.context, flags & ~MEM_HOST_ACCESS, size, host, error);
@@ -131,7 +132,8 @@ int GetSupportedImageFormats(Context *context, uint64_t flags, uint32_t type, ui
     };
     int status = inject("formats", context->object.device);
     if (status) return status;
-    bool supported = advertised(context->object.device, DEVICE_IMAGE_SUPPORT);
+    /* PoCL 3.1, the usual backend, aborts on a kernel that asks for the width of an image made from a buffer. */
+    bool supported = advertised(context->object.device, DEVICE_IMAGE_SUPPORT) && type != MEM_OBJECT_IMAGE1D_BUFFER;
     uint32_t total = supported ? sizeof required_by_opencl_1_2 / sizeof(ImageFormat) : 0;
     for (uint32_t i = 0; formats && i < total && i < capacity; i++) formats[i] = required_by_opencl_1_2[i];
     if (count) *count = total;

@@ -78,19 +78,29 @@ enum command_type {
     COMMAND_COPY_BUFFER,
     COMMAND_READ_IMAGE,
     COMMAND_WRITE_IMAGE,
-    COMMAND_COPY_BUFFER_TO_IMAGE = 0x11FA,
+    COMMAND_COPY_IMAGE,
+    COMMAND_COPY_IMAGE_TO_BUFFER,
+    COMMAND_COPY_BUFFER_TO_IMAGE,
     COMMAND_MAP_BUFFER,
-    COMMAND_UNMAP_MEM_OBJECT = 0x11FD,
+    COMMAND_MAP_IMAGE,
+    COMMAND_UNMAP_MEM_OBJECT,
     COMMAND_MARKER,
-    COMMAND_BARRIER = 0x1205,
+    COMMAND_READ_BUFFER_RECT = 0x1201,
+    COMMAND_WRITE_BUFFER_RECT,
+    COMMAND_COPY_BUFFER_RECT,
+    COMMAND_USER,
+    COMMAND_BARRIER,
     COMMAND_FILL_BUFFER = 0x1207,
+    COMMAND_FILL_IMAGE,
 };
 
 enum { TYPE_DEFAULT = 1, TYPE_ALL = 0xFFFFFFFF };
 enum { QUEUE_OUT_OF_ORDER = 1, QUEUE_PROFILING = 2 };
 enum { MEM_USE_HOST_PTR = 1 << 3, MEM_COPY_HOST_PTR = 1 << 5, MEM_HOST_ACCESS = 7 << 7 };
 enum { BUILD_SUCCESS = 0, BUILD_NONE = -1, BUILD_ERROR = -2 };
-enum { COMPLETE = 0, MEM_OBJECT_IMAGE2D = 0x10F1 };
+enum { COMPLETE = 0, SUBMITTED = 2 };
+enum { MEM_OBJECT_IMAGE2D = 0x10F1, MEM_OBJECT_IMAGE1D_BUFFER = 0x10F6 };
+enum { ADDRESS_REPEAT = 0x1133, ADDRESS_MIRRORED_REPEAT };
 
 typedef struct object Object;
 typedef struct device Device;
@@ -100,6 +110,10 @@ typedef struct memory Memory;
 typedef struct program Program;
 typedef struct kernel Kernel;
 typedef struct event Event;
+
+typedef struct {
+    size_t origin, size;
+} Region;
 
 typedef struct {
     uint32_t order, type;
@@ -115,7 +129,13 @@ typedef struct {
 #define QUERY uint32_t query, size_t capacity, void *value, size_t *size
 #define PASS_QUERY query, capacity, value, size
 #define EVENTS uint32_t wait_count, Event *const *wait_list, Event **event
+#define WAIT_LIST wait_count, wait_list
 #define NO_EVENTS 0, NULL, NULL
+/* The first side is the buffer or the source, and the second the host or the target. */
+#define RECTANGLE \
+    const size_t *origin, const size_t *second_origin, const size_t *region, size_t row_pitch, size_t slice_pitch, \
+        size_t second_row_pitch, size_t second_slice_pitch
+#define PASS_RECTANGLE origin, second_origin, region, row_pitch, slice_pitch, second_row_pitch, second_slice_pitch
 
 /* Slot in the ICD dispatch table, the version that brought it, result, name without "cl", parameters. */
 #define ENTRY_POINTS(X) \
@@ -134,6 +154,7 @@ typedef struct {
       uint32_t *) \
     X(20, 10, int, GetMemObjectInfo, Memory *, QUERY) \
     X(21, 10, int, GetImageInfo, Memory *, QUERY) \
+    X(22, 10, Memory *, CreateSampler, Context *, uint32_t, uint32_t, uint32_t, int *) \
     X(26, 10, Program *, CreateProgramWithSource, Context *, uint32_t, const char **, const size_t *, int *) \
     X(27, 10, Program *, CreateProgramWithBinary, Context *, uint32_t, Device *const *, const size_t *, \
       const char **, int *, int *) \
@@ -157,17 +178,34 @@ typedef struct {
       size_t, void *, EVENTS) \
     X(52, 10, int, EnqueueWriteImage, Queue *, Memory *, uint32_t, const size_t *, const size_t *, size_t, \
       size_t, const void *, EVENTS) \
+    X(53, 10, int, EnqueueCopyImage, Queue *, Memory *, Memory *, const size_t *, const size_t *, \
+      const size_t *, EVENTS) \
+    X(54, 10, int, EnqueueCopyImageToBuffer, Queue *, Memory *, Memory *, const size_t *, const size_t *, \
+      size_t, EVENTS) \
     X(55, 10, int, EnqueueCopyBufferToImage, Queue *, Memory *, Memory *, size_t, const size_t *, \
       const size_t *, EVENTS) \
     X(56, 10, void *, EnqueueMapBuffer, Queue *, Memory *, uint32_t, uint64_t, size_t, size_t, EVENTS, int *) \
+    X(57, 10, void *, EnqueueMapImage, Queue *, Memory *, uint32_t, uint64_t, const size_t *, const size_t *, \
+      size_t *, size_t *, EVENTS, int *) \
     X(58, 10, int, EnqueueUnmapMemObject, Queue *, Memory *, void *, EVENTS) \
     X(59, 10, int, EnqueueNDRangeKernel, Queue *, Kernel *, uint32_t, const size_t *, const size_t *, \
       const size_t *, EVENTS) \
     X(62, 10, int, EnqueueMarker, Queue *, Event **) \
+    X(82, 11, Memory *, CreateSubBuffer, Memory *, uint64_t, uint32_t, const Region *, int *) \
+    X(84, 11, Event *, CreateUserEvent, Context *, int *) \
+    X(85, 11, int, SetUserEventStatus, Event *, int) \
+    X(86, 11, int, EnqueueReadBufferRect, Queue *, Memory *, uint32_t, RECTANGLE, void *, EVENTS) \
+    X(87, 11, int, EnqueueWriteBufferRect, Queue *, Memory *, uint32_t, RECTANGLE, const void *, EVENTS) \
+    X(88, 11, int, EnqueueCopyBufferRect, Queue *, Memory *, Memory *, RECTANGLE, EVENTS) \
     X(96, 12, Memory *, CreateImage, Context *, uint64_t, const ImageFormat *, const ImageDescription *, \
       void *, int *) \
+    X(98, 12, int, CompileProgram, Program *, uint32_t, Device *const *, const char *, uint32_t, \
+      Program *const *, const char **, void *, void *) \
+    X(99, 12, Program *, LinkProgram, Context *, uint32_t, Device *const *, const char *, uint32_t, \
+      Program *const *, void *, void *, int *) \
     X(101, 12, int, GetKernelArgInfo, Kernel *, uint32_t, QUERY) \
     X(102, 12, int, EnqueueFillBuffer, Queue *, Memory *, const void *, size_t, size_t, size_t, EVENTS) \
+    X(103, 12, int, EnqueueFillImage, Queue *, Memory *, const void *, const size_t *, const size_t *, EVENTS) \
     X(105, 12, int, EnqueueMarkerWithWaitList, Queue *, EVENTS) \
     X(106, 12, int, EnqueueBarrierWithWaitList, Queue *, EVENTS) \
     X(123, 20, Queue *, CreateCommandQueueWithProperties, Context *, Device *, const uint64_t *, int *)
@@ -180,6 +218,8 @@ typedef struct {
     X(11, 10, ReleaseCommandQueue, release) \
     X(17, 10, RetainMemObject, retain) \
     X(18, 10, ReleaseMemObject, release) \
+    X(23, 10, RetainSampler, retain) \
+    X(24, 10, ReleaseSampler, release) \
     X(28, 10, RetainProgram, retain) \
     X(29, 10, ReleaseProgram, release) \
     X(36, 10, RetainKernel, retain) \

@@ -80,6 +80,32 @@ int BuildProgram(Program *program, uint32_t count, Device *const *devices, const
     return status;
 }
 
+int CompileProgram(Program *program, uint32_t count, Device *const *devices, const char *options, uint32_t header_count,
+                   Program *const *headers, const char **header_names, void *notify, void *user_data) {
+    if (header_count || notify) return INVALID_VALUE;
+    if (!load_backend()) return OUT_OF_RESOURCES;
+    forget_build(program);
+    program->options = strdup(options ? options : "");
+    char *source = miscompiled_source(program);
+    int status;
+    program->real = REAL(CreateProgramWithSource)(backend.context, 1, (const char **)&source, NULL, &status);
+    free(source);
+    return status ? status : REAL(CompileProgram)(program->real, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
+}
+
+Program *LinkProgram(Context *context, uint32_t count, Device *const *devices, const char *options, uint32_t part_count,
+                     Program *const *parts, void *notify, void *user_data, int *error) {
+    if (!part_count || notify) return fail(INVALID_VALUE, error);
+    Program *real_parts[part_count];
+    for (uint32_t i = 0; i < part_count; i++) real_parts[i] = parts[i]->real;
+    void *real = REAL(LinkProgram)(backend.context, 0, NULL, options, part_count, real_parts, NULL, NULL, error);
+    if (!real) return NULL;
+    Program *program = CreateProgramWithSource(context, 0, NULL, NULL, error);
+    program->real = real;
+    program->build_status = BUILD_SUCCESS;
+    return program;
+}
+
 static int reply_binaries(const Program *program, QUERY) {
     const Context *context = program->object.parent;
     size_t length = strlen(program->source), lengths[context->device_count];

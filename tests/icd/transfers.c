@@ -3,9 +3,6 @@
 
 enum { SMALLEST_FLIPPED_READ = 4096 };
 
-#define FORWARD(command, name, ...) \
-    if (begin(&command)) command.status = REAL(name)(command.real_queue, __VA_ARGS__, NO_EVENTS)
-
 static int wait_if(bool blocking, Queue *queue) { return blocking ? Finish(queue) : SUCCESS; }
 
 int EnqueueReadBuffer(Queue *queue, Memory *buffer, uint32_t blocking, size_t offset, size_t size, void *host,
@@ -34,6 +31,7 @@ int EnqueueFillBuffer(Queue *queue, Memory *buffer, const void *pattern, size_t 
     bool idle = fault("idle-fill", device) || (pattern_size == 1 && fault("idle-byte-fill", device));
     struct command command = {queue, COMMAND_FILL_BUFFER, {buffer}, size, .idle = idle};
     command.idle |= strikes("drop", "fill", queue);
+    if (pattern_size > 16 && mishandles("long-pattern", queue)) pattern_size = 16;
     FORWARD(command, EnqueueFillBuffer, buffer->real, pattern, pattern_size, offset, size);
     if (!command.status && strikes("corrupt", "fill", queue)) flip_buffer_bit(buffer, offset, size);
     return finish(&command, event);
@@ -54,7 +52,8 @@ void *EnqueueMapBuffer(Queue *queue, Memory *buffer, uint32_t blocking, uint64_t
                        EVENTS, int *error) {
     struct command command = {queue, COMMAND_MAP_BUFFER, .memories = {buffer}};
     void *host = NULL;
-    if (begin(&command))
+    if (mishandles("map-offset", queue)) offset &= ~(size_t)15;
+    if (begin(&command, WAIT_LIST))
         host = REAL(EnqueueMapBuffer)(command.real_queue, buffer->real, true, flags, offset, size, NO_EVENTS,
                                       &command.status);
     int status = finish(&command, event);
