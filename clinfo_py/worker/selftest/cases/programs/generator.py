@@ -157,7 +157,8 @@ class Generator:
         return st.if_else(condition, self._block(then), self._block(otherwise) if self._chance(0.5) else None)
 
     def switch(self, scope: Scope) -> Statement:
-        count = self._random.choice((4, 7, 12))
+        # No power of two: Oclgrind mishandles the narrow integer that such a selector is optimised into.
+        count = self._random.choice((5, 7, 12))
         labels = self._random.sample([None, *range(count)], self._random.randint(3, 5))
         jumps = tuple(jump for jump in scope.jumps if jump is not st.BREAK)
         branches = [
