@@ -47,6 +47,12 @@ class Expected:
             return identical(self.values, found)
         return identical(self.values, found) | (self.errors(found) <= self.tolerance.limit)
 
+    def part(self, lanes: slice) -> "Expected":
+        """Return what is expected of some lanes, leaving the alternatives aside."""
+        whole = self.tolerance
+        tolerance = whole and Tolerance(whole.ulp[lanes], whole.rest[lanes], whole.limit[lanes])
+        return Expected(self.values[lanes], tolerance)
+
     def accepts(self, found: Array) -> Array:
         accepted = self.matches(found)
         for lanes, alternative in self.alternatives:

@@ -50,9 +50,6 @@ class Vectors:
         lanes = memory[start : start + self.size].view(self.scalar.dtype)
         return lanes.reshape(-1, self.stride)[:, : self.width].ravel()
 
-    def item(self, number: int) -> "Vectors":
-        return replace(self, values=self.rows[number])
-
 
 @dataclass(frozen=True)
 class Form:
@@ -80,6 +77,12 @@ class Form:
     @property
     def width(self) -> int:
         return max(self.result_width, *(each.width for each in self.operands))
+
+    def item(self, number: int) -> "Form":
+        """Return the form for one of its work-items alone."""
+        lanes = slice(number * self.result_width, (number + 1) * self.result_width)
+        operands = [replace(each, values=each.rows[number]) for each in self.operands]
+        return replace(self, operands=operands, expected=self.expected.part(lanes))
 
 
 @dataclass(frozen=True)
@@ -117,6 +120,21 @@ def statement(text: str, **names: object) -> str:
     """Return `text` with `names` filled in. A bare expression becomes the statement that stores it."""
     code = text.format(**names)
     return code if code.endswith((";", "}")) else f"*r = {code};"
+
+
+def share_kernels(costs: Sequence[float], forms: Sequence[Sequence[Form]], most: float) -> list[list[Form]]:
+    """Return the forms of cases with these costs, in order, in lists that each cost at most about `most`."""
+    kernels: list[list[Form]] = [[]]
+    total = 0.0
+    for cost, own in zip(costs, forms, strict=True):
+        for form in own:
+            share = cost * form.width / sum(each.width for each in own)
+            if kernels[-1] and total + share > most:
+                kernels.append([])
+                total = 0
+            kernels[-1].append(form)
+            total += share
+    return kernels
 
 
 class FormKernels:

@@ -1,11 +1,15 @@
 """The table of groups, and the programs into which a group's cases are packed."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from ...report.selftest import Group
+from ...protocol import CaseSet
+from ...catalogue.selftest import Group
 from .case import Case, Skipped
 from .cases import atomics, claims, conversions, groups, integers, math, memory, programs
+from .cases.math.exhaustive import SearchCase
+from .cases.math.exhaustive import cases as search_cases
+from .expressions import ExpressionCase
 from .target import Target
 
 CASES: dict[Group, Callable[[Target], Iterator[Case | Skipped]]] = {
@@ -20,11 +24,14 @@ CASES: dict[Group, Callable[[Target], Iterator[Case | Skipped]]] = {
 }
 # Larger programs spread less evenly over the workers, and smaller ones pay more often for starting a build.
 PROGRAM_COST = 1500
+# The searches stay in one set, to share their time evenly. It takes longest, so it starts first.
+SEARCH_COST = 1e9
 
 
-def list_cases(target: Target, group: Group) -> list[Case | Skipped]:
+def list_cases(target: Target, group: Group, *, exhaustive: bool) -> list[Case | Skipped]:
     """Return a group's cases, with `Skipped` in place of those that need what the device lacks."""
-    return [_checked(target, case) for case in CASES[group](target)]
+    searches = search_cases(target) if exhaustive and group == "math" else ()
+    return [_checked(target, case) for case in (*CASES[group](target), *searches)]
 
 
 def _checked(target: Target, case: Case | Skipped) -> Case | Skipped:
@@ -34,22 +41,21 @@ def _checked(target: Target, case: Case | Skipped) -> Case | Skipped:
     return Skipped(case.name, f"needs {lacking[0]}") if lacking else case
 
 
-def cost_of(cases: Iterable[Case]) -> float:
-    """Return the cost of a program, in which cases with the same source pay once."""
-    return sum({case.source or case.name: case.cost for case in cases}.values())
-
-
-def pack(cases: Sequence[Case]) -> list[list[Case]]:
-    """Return the cases in lists that can each be built as one program."""
+def pack(group: Group, cases: Sequence[Case]) -> list[CaseSet]:
+    """Return the cases in sets that can each be built as one program."""
     kinds: dict[object, dict[str, list[Case]]] = defaultdict(lambda: defaultdict(list))
     for case in cases:
-        kind = case.name if case.alone else (case.options, type(case))
+        kind = case.name if case.alone else (case.options, isinstance(case, ExpressionCase), isinstance(case, SearchCase))
         kinds[kind][case.source or case.name].append(case)
-    packed: list[list[Case]] = []
+    packed: list[CaseSet] = []
     for sources in kinds.values():
-        packed.append([])
-        for sharing in sources.values():
-            if cost_of(packed[-1]) >= PROGRAM_COST:
-                packed.append([])
-            packed[-1] += sharing
+        units: list[tuple[str, ...]] = []
+        cost = 0.0
+        for number, sharing in enumerate(sources.values(), 1):
+            units.append(tuple(case.name for case in sharing))
+            cost += sharing[0].cost if sharing[0].source or isinstance(sharing[0], ExpressionCase) else 0
+            if cost >= PROGRAM_COST or number == len(sources):
+                is_search = isinstance(sharing[0], SearchCase)
+                packed.append(CaseSet(group, tuple(units), SEARCH_COST if is_search else cost))
+                units, cost = [], 0
     return packed

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...report.selftest import Accuracy, CaseFailure, CaseResult
+from ...report.selftest_results import Accuracy, CaseFailure, CaseResult
 from .case import Array, Comparison
 from .expected import text_of_value
 from .expressions import NAMES, ExpressionCase, Form, Measured

@@ -1,22 +1,26 @@
 """Runs the cases of one program on a device."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 import pyopencl as cl
 
-from ...report.selftest import CaseResult
+from ...host.libraries import POCL
+from ...report.selftest_results import CaseResult
 from ..channel import step
 from ..runtime.session import Session
 from .case import Argument, Array, Buffer, Case, Comparison, HostCase, KernelCase, Local, Skip, program_source
-from .expressions import KERNEL, ExpressionCase, FusedKernel
+from .cases.transfers import allowed_group, launch
+from .expressions import ExpressionCase, FormKernels, share_kernels
 from .judging import judge_comparisons, judge_forms
 
-# With these a driver says that a work-group is too large for a kernel.
-TOO_LARGE = {cl.status_code.INVALID_WORK_GROUP_SIZE, cl.status_code.OUT_OF_RESOURCES}
-# A runtime for processors then takes the code that it has vectorised across work-items.
-GROUP = 16
+# The cost of one kernel of expressions, and the size of its work-groups. Most compilers slow down more than
+# in proportion as a kernel grows. PoCL instead runs a linker for each kernel, and is quickest on groups of one.
+USUAL_SHAPE = (60.0, 16)
+SHAPES = {POCL: (math.inf, 1)}
+# Some compilers print their warnings, which would then be quoted as the evidence of a later crash.
+NO_WARNINGS = "-w"
 
 
 class Program:
@@ -24,18 +28,15 @@ class Program:
 
     def __init__(self, session: Session, source: str, options: str) -> None:
         self.session, self.source, self.options = session, source, options
+        self._kernels: dict[str, cl.Kernel] = {}
 
-    @cached_property
-    def kernels(self) -> Mapping[str, cl.Kernel]:
-        if not self.source:
-            return {}
-        program = self.session.programs.build(self.source.encode(), self.options)
-        step("clCreateKernel")
-        return {kernel.function_name: kernel for kernel in program.all_kernels()}
-
-    def largest_group(self, kernel: str) -> int:
-        query, device = cl.kernel_work_group_info.WORK_GROUP_SIZE, self.session.queue.device
-        return int(self.kernels[kernel].get_work_group_info(query, device))
+    def build(self) -> Mapping[str, cl.Kernel]:
+        """Return its kernels by name."""
+        if self.source and not self._kernels:
+            program = self.session.programs.build(self.source.encode(), f"{self.options} {NO_WARNINGS}".strip())
+            step("clCreateKernelsInProgram")
+            self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
+        return self._kernels
 
     def launch(
         self,
@@ -46,17 +47,10 @@ class Program:
         offset: tuple[int, ...] | None = None,
     ) -> list[tuple[Buffer, Array]]:
         """Launch a kernel, and return each buffer that has expected values with what it holds afterwards."""
-        kernel, queue = self.kernels[name], self.session.queue
+        kernel, queue = self.build()[name], self.session.queue
         values = [self._value(argument) for argument in arguments]
         step("clEnqueueNDRangeKernel")
-        for index, value in enumerate(values):
-            kernel.set_arg(index, value)
-        try:
-            cl.enqueue_nd_range_kernel(queue, kernel, global_size, local_size, offset)
-        except cl.Error as error:
-            if local_size and error.code in TOO_LARGE and np.prod(local_size) > self.largest_group(name):
-                raise Skip("needs a larger work-group than its kernel is allowed") from None
-            raise
+        launch(queue, kernel, global_size, local_size, *values, offset=offset)
         outputs = []
         for argument, value in zip(arguments, values, strict=True):
             if isinstance(argument, Buffer) and argument.expected is not None:
@@ -85,7 +79,7 @@ class Program:
             return CaseResult(case.name, skipped=str(skip))
 
     def _comparisons(self, case: HostCase) -> Iterator[Comparison]:
-        kernels, queue = self.kernels, self.session.new_queue()
+        kernels, queue = self.build(), self.session.new_queue()
         step("a sequence of calls")
         for comparison in case.run(queue, kernels, **case.parameters):
             yield comparison
@@ -93,28 +87,30 @@ class Program:
         queue.finish()
 
 
-class FusedProgram(Program):
-    """A program whose one kernel holds all forms of many expressions."""
+class ExpressionProgram(Program):
+    """A program whose kernels hold all forms of many expressions."""
 
     def __init__(self, session: Session, cases: Sequence[ExpressionCase], options: str) -> None:
         step("computing expected values", own=True)
         self.cases = cases
         self.forms = [list(case.forms()) for case in cases]
-        self.fused = FusedKernel([form for forms in self.forms for form in forms])
-        super().__init__(session, program_source(cases, self.fused.source), options)
+        self._kernel_cost, self._group = SHAPES.get(session.device.platform, USUAL_SHAPE)
+        self.layout = FormKernels(share_kernels([case.cost for case in cases], self.forms, self._kernel_cost))
+        super().__init__(session, program_source(cases, self.layout.source), options)
 
-    @cached_property
-    def sizes(self) -> tuple[tuple[int], tuple[int]]:
-        """The global and the local size of its launch."""
-        group = min(GROUP, self.largest_group(KERNEL))
-        return (self.fused.items + -self.fused.items % group,), (group,)
+    def sizes(self, kernel: str) -> tuple[tuple[int], tuple[int]]:
+        """Return the global and the local size with which a kernel is launched."""
+        group, items = min(self._group, allowed_group(self.session.queue, self.build()[kernel])), self.layout.items[kernel]
+        return (items + -items % group,), (group,)
 
     def evaluate(self) -> list[list[Array]]:
-        """Launch the kernel, and return the lanes that each form of each case stored."""
-        operands, poisoned = self.fused.memory()
-        arguments = [Buffer("in", operands), Buffer("out", poisoned, poisoned)]
-        ((_, memory),) = self.launch(KERNEL, arguments, *self.sizes)
-        results = iter(self.fused.results(memory))
+        """Launch the kernels, and return the lanes that each form of each case stored."""
+        kernels, queue, memory = self.build(), self.session.queue, self.layout.memory()
+        buffers = [self.session.buffers.holding(each) for each in memory]
+        for name in self.layout.items:
+            step("clEnqueueNDRangeKernel")
+            launch(queue, kernels[name], *self.sizes(name), *buffers).wait()
+        results = iter(self.layout.results(self.session.buffers.read(buffers[1]).view(np.uint8)))
         return [[next(results) for _ in forms] for forms in self.forms]
 
     def run_all(self) -> list[CaseResult]:

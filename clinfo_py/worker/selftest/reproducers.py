@@ -9,8 +9,9 @@ import numpy as np
 from ...report import Device
 from .case import POISON, Argument, Buffer, Case, HostCase, KernelCase, Local, program_source
 from .expected import error_in_ulp
-from .expressions import KERNEL, NAMES, Form, FusedKernel
+from .expressions import KERNEL, NAMES, Form
 from .judging import describe_form, describe_input, differences
+from .launching import ExpressionProgram
 from .script_text import ScriptText
 
 SCRIPT = Template("""\
@@ -77,29 +78,41 @@ class Reproducer:
             lines = [f"yield from {self._text.literal(case.run)}(queue, kernels{keywords})"]
         return self._script(program_source(program), case.options, lines)
 
-    def of_form(self, case: Case, form: Form, lane: int, group: int) -> str:
+    def of_build(self, case: Case) -> str:
+        """Return the script that only builds a case."""
+        return self._script(program_source([case]), case.options, ["return []"])
+
+    def of_form(self, case: Case, form: Form, lane: int) -> str:
         """Return the script whose kernel is this one form, and that checks one lane of its results."""
-        operands = [Buffer(name, each.stored()) for name, each in zip(NAMES, form.operands, strict=False)]
-        results = Buffer("results", expected=form.results.stored())
-        lines = self._launch(KERNEL, [*operands, results], (form.items,), (group,))
-        lines += self._read(results) + self._judge(form, lane, "results")
+        buffers = plain_buffers(form)
+        lines = self._launch(KERNEL, buffers, (form.items,), None)
+        lines += self._read(buffers[-1]) + self._judge(form, lane, "results")
         return self._script(program_source([case], plain_kernel(form)), case.options, lines)
 
-    def of_fused(
-        self,
-        cases: Sequence[Case],
-        fused: FusedKernel,
-        number: int,
-        lane: int,
-        sizes: tuple[tuple[int], tuple[int]],
-    ) -> str:
-        """Return the script that runs a whole fused kernel, and checks one lane of its form `number`."""
-        form, start = fused.forms[number], fused.starts[number]
-        results = Buffer("results", fused.memory()[1])
-        lines = self._launch(KERNEL, [Buffer("operands", fused.memory()[0]), results], *sizes)
+    def of_program(self, program: ExpressionProgram, number: int, lane: int, *, is_built: bool) -> str:
+        """Return the script that runs all kernels of a program, and checks one lane of its form `number`."""
+        layout = program.layout
+        form, start = layout.forms[number], layout.starts[number]
+        operands, results = Buffer("operands", layout.memory()[0]), Buffer("results", expected=layout.memory()[1])
+        sizes = {name: program.sizes(name) if is_built else ((items,), None) for name, items in layout.items.items()}
+        lines = [
+            *self._allocate(operands),
+            *self._allocate(results),
+            f"for name, sizes in {sizes}.items():",
+            "    kernels[name].set_args(operands_buffer, results_buffer)",
+            "    cl.enqueue_nd_range_kernel(queue, kernels[name], *sizes)",
+            *self._read(results),
+        ]
         lanes = f"results[{start}:{start + form.results.size}].view(np.{form.result.dtype.name})"
-        lines += self._read(results) + self._judge(form, lane, lanes)
-        return self._script(program_source(cases, fused.source), cases[0].options, lines)
+        return self._script(program.source, program.options, lines + self._judge(form, lane, lanes))
+
+    def _allocate(self, buffer: Buffer) -> list[str]:
+        name, start = _variable(buffer), buffer.start()
+        poisoned = f"np.full({start.nbytes}, {POISON:#x}, np.uint8).view(np.{start.dtype.name}).reshape({start.shape})"
+        return [
+            f"{name} = {poisoned if buffer.initial is None else self._text.literal(start)}",
+            f"{name}_buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf={name})",
+        ]
 
     def _launch(
         self, kernel: str, arguments: Sequence[Argument], *sizes: tuple[int, ...] | None
@@ -107,13 +120,8 @@ class Reproducer:
         lines, values = [], []
         for each in arguments:
             if isinstance(each, Buffer):
-                name, start = _variable(each), each.start()
-                poisoned = f"np.full({start.nbytes}, {POISON:#x}, np.uint8).view(np.{start.dtype.name}).reshape({start.shape})"
-                lines += [
-                    f"{name} = {poisoned if each.initial is None else self._text.literal(start)}",
-                    f"{name}_buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf={name})",
-                ]
-                values.append(f"{name}_buffer")
+                lines += self._allocate(each)
+                values.append(f"{_variable(each)}_buffer")
             else:
                 values.append(
                     f"cl.LocalMemory({each.size})" if isinstance(each, Local) else self._text.literal(each)
@@ -200,3 +208,9 @@ def plain_kernel(form: Form) -> str:
         f"    p{name} += get_global_id(0);\n    {each.type} {name} = *p{name};\n" for name, each in named
     )
     return f"kernel void {KERNEL}({parameters}global {form.results.type} *r)\n{{\n{loads}    r += get_global_id(0);\n    {form.code}\n}}\n"
+
+
+def plain_buffers(form: Form) -> list[Buffer]:
+    """Return the arguments of `plain_kernel`."""
+    operands = [Buffer(name, each.stored()) for name, each in zip(NAMES, form.operands, strict=False)]
+    return [*operands, Buffer("results", expected=form.results.stored())]

@@ -8,12 +8,14 @@ import numpy as np
 import pyopencl as cl
 from msgspec.structs import replace
 
-from ...report.selftest import CaseResult
+from ...report.selftest_results import CaseResult
 from ...units import power_of_two_below
 from ..channel import step
+from ..runtime.session import Session
 from . import precise
-from .case import Array
+from .case import Array, program_source
 from .cases.math.exhaustive import SearchCase
+from .cases.transfers import allowed_group, launch
 from .judging import judge_forms
 from .launching import Program
 
@@ -24,6 +26,9 @@ LAUNCH_SECONDS = 0.05
 MOST_ROUNDS = 1 << 14
 # How many of the worst inputs the host judges.
 JUDGED = 48
+GROUP = 128
+# So few that no build nears --timeout.
+PER_PROGRAM = 8
 # As in kernels/search.cl.
 WORST = np.dtype([("bits", np.uint32), ("error", np.float32), ("found", np.float64), ("truth", np.float64)])
 UNTRIED = -1
@@ -36,7 +41,8 @@ class Search:
     def __init__(self, program: Program, case: SearchCase, items: int) -> None:
         self.session, self.case, self.items = program.session, case, items
         self.done, self._rounds = 0, 1
-        self._kernel = program.kernels[f"search_{case.number}"]
+        self._kernel = program.build()[f"search_{case.number}"]
+        self._group = power_of_two_below(min(GROUP, allowed_group(self.session.queue, self._kernel)))
         self._start = int(case.function.target.random(case.name).integers(INPUTS))
         self._kept = self._untried(np.zeros(items, np.uint32))
 
@@ -58,9 +64,7 @@ class Search:
         worst = kept[np.argsort(-kept["error"], kind="stable")[:JUDGED]]
         result = self._judge(worst)
         if result.failure:
-            again = self._judge(self._try(worst["bits"])).failure
-            outcome = "same" if again == result.failure else "different" if again else "passed"
-            result = replace(result, failure=replace(result.failure, again=outcome))
+            result = result.after_second_run(self._judge(self._try(worst["bits"])))
         elif not self._is_truthful(worst):
             return CaseResult(self.case.name, skipped=NO_REFERENCE)
         assert result.accuracy
@@ -101,21 +105,22 @@ class Search:
 
     def _launch(self, kept: cl.Buffer, first: int, rounds: int, *, is_given: bool = False) -> None:
         step("clEnqueueNDRangeKernel")
-        for index, value in enumerate((kept, *np.array([first, rounds, is_given], np.uint32))):
-            self._kernel.set_arg(index, value)
-        cl.enqueue_nd_range_kernel(
-            self.session.queue, self._kernel, (kept.size // WORST.itemsize,), None
-        ).wait()
+        numbers = np.array([first, rounds, is_given], np.uint32)
+        launch(self.session.queue, self._kernel, (kept.size // WORST.itemsize,), (self._group,), kept, *numbers).wait()
 
 
-def search_all(program: Program, cases: Sequence[SearchCase], seconds: float) -> list[CaseResult]:
+def search_all(session: Session, cases: Sequence[SearchCase], options: str, seconds: float) -> list[CaseResult]:
     """Search all inputs, or as many as take about `seconds`, and return a result for each case."""
-    end, device = time.monotonic() + seconds, program.session.device
+    device = session.device
     units = min(max(device.integer("CL_DEVICE_MAX_COMPUTE_UNITS"), 4), 256)
     items = power_of_two_below(units * (256 if device.is_cpu else 2048))
-    searches = [Search(program, case, items) for case in cases]
+    searches = []
+    for start in range(0, len(cases), PER_PROGRAM):
+        some = cases[start : start + PER_PROGRAM]
+        program = Program(session, program_source(some), options)
+        searches += [Search(program, case, items) for case in some]
     sound = [search for search in searches if search.has_sound_reference()]
-    done, more = 0, items
+    done, more, end = 0, items, time.monotonic() + seconds
     while more and sound:
         began = time.monotonic()
         for search in sound:

@@ -38,13 +38,14 @@ def launch(
     size: tuple[int, ...],
     group: tuple[int, ...] | None,
     *arguments: object,
+    offset: tuple[int, ...] | None = None,
     after: tuple[cl.Event, ...] = (),
 ) -> cl.Event:
     """Enqueue a kernel. Some drivers run larger groups than they allow it, so only a refusal is a skip."""
     for index, argument in enumerate(arguments):
         kernel.set_arg(index, argument)  # type: ignore[arg-type]
     try:
-        return cl.enqueue_nd_range_kernel(queue, kernel, size, group, wait_for=after)
+        return cl.enqueue_nd_range_kernel(queue, kernel, size, group, offset, wait_for=after)
     except cl.Error as error:
         refusals = (cl.status_code.INVALID_WORK_GROUP_SIZE, cl.status_code.OUT_OF_RESOURCES)
         if group and error.code in refusals and math.prod(group) > allowed_group(queue, kernel):

@@ -144,7 +144,7 @@ def cases(target: Target) -> Iterator[Case | Skipped]:
             name = f"{title} on {scalar.name}"
             if target.has_language(since):
                 make = partial(forms_of, name, forms, scalar)
-                yield ExpressionCase(name=name, forms=make, needs=scalar.needs, cost=100)
+                yield ExpressionCase(name=name, forms=make, needs=scalar.needs, cost=200)
             else:
                 yield Skipped.before_language(name, since)
     for name, (feature, packed) in DOT_PRODUCTS.items():

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ...case import Argument, Buffer, Case, KernelCase
+from ...case import Argument, Array, Buffer, Case, KernelCase
 from ...scalars import FLOAT, FLOATS, INTEGERS, STORED_HALF, Scalar, suffix
 from ...target import Target
 
@@ -92,14 +92,22 @@ def _source(kernel: str, stored: Scalar, loaded: Scalar, accesses: list[Access])
 def _arguments(target: Target, name: str, stored: Scalar, accesses: list[Access]) -> list[Argument]:
     shape = (3, ITEMS, len(accesses), ROW)
     first, second, around = target.random(name).integers(1, 128, shape).astype(stored.dtype)
-    copied = np.zeros(shape[1:], bool)
+    copied, padding = np.zeros((2, *shape[1:]), bool)
     for number, each in enumerate(accesses):
         start = each.start + each.stride
         copied[:, number, start : start + each.width] = True
+        padding[:, number, start + each.width : start + each.stride] = True
+    clear = partial(without_padding, np.flatnonzero(padding))
     return [
         Buffer("in", first),
         Buffer("fixed", second),
-        Buffer("through_local", around, np.where(copied, first, around)),
-        Buffer("through_private", around, np.where(copied, second, around)),
+        Buffer("through_local", around, clear(np.where(copied, first, around)), clear),
+        Buffer("through_private", around, clear(np.where(copied, second, around)), clear),
         np.uint32(1),
     ]
+
+
+def without_padding(padding: Array, values: Array) -> Array:
+    """Clear the element after each vstorea_half3, which the specification does not clearly protect."""
+    values.flat[padding] = 0
+    return values

@@ -12,9 +12,9 @@ from ... import inputs, precise
 from ...case import Array, Case, Skipped
 from ...expected import Expected
 from ...expressions import NAMES, ExpressionCase, Form, Measured, lanewise, statement
-from ...scalars import INT, Scalar
+from ...scalars import DOUBLE, INT, WIDTHS, Scalar
 from ...target import Target
-from .functions import FUNCTIONS, Function, Result
+from .functions import FUNCTIONS, LONG, Function, Result
 
 # The number of inputs, by the number of operands.
 COUNTS = {1: 16 * inputs.LANES, 2: 28 * inputs.LANES, 3: 28 * inputs.LANES}
@@ -57,6 +57,16 @@ class TypedFunction:
     def types(self) -> list[Scalar]:
         return [self.scalar if letter == "f" else INT for letter in self.function.operands]
 
+    @cached_property
+    def widths(self) -> list[int]:
+        """The widths that are tried. A GPU compiles a routine once for each lane, so a long one in double
+        takes only one of the two widest, by the seed.
+        """
+        left_out = {1} if self.function.scalars else set()
+        if self.scalar is DOUBLE and self.function.cost >= LONG and self.function.widths == WIDTHS:
+            left_out.add(int(self.target.random(self.name).choice([8, 16])))
+        return [each for each in self.function.widths if each in self.target.widths and each not in left_out]
+
     def case(self) -> Case | Skipped:
         flag, option = self.function.option or ("", "")
         if flag and not self.target.has_fp(self.scalar, flag):
@@ -65,10 +75,10 @@ class TypedFunction:
             return Skipped.before_language(self.name, self.function.since)
         return ExpressionCase(
             name=self.name,
-            forms=lambda: self.forms(self.inputs(), self.target.widths[bool(self.function.scalars) :]),
+            forms=lambda: self.forms(self.inputs(), self.widths),
             needs=self.scalar.needs,
             options=option,
-            cost=self.function.cost,
+            cost=self.function.cost * sum(self.widths) / sum(WIDTHS),
             measured=self.measured,
         )
 

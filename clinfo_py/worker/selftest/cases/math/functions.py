@@ -14,10 +14,12 @@ import numpy as np
 
 from ...case import Array
 from ...precise import Reference
-from ...scalars import DOUBLE, FLOAT, FLOATS, HALF, Scalar
+from ...scalars import DOUBLE, FLOAT, FLOATS, HALF, WIDTHS, Scalar
 from . import references as own
 
 Rows = Callable[..., Array]
+# The cost of a function that is a long routine, as `Case.cost` counts it.
+LONG, COSTLY = 120, 400
 
 
 @dataclass(frozen=True)
@@ -88,8 +90,9 @@ class Function:
     # For --exhaustive: `domain` as OpenCL C, or None to leave the row out; and its reference, if `code` is not.
     searched: str | None = "true"
     in_double: str = ""
+    widths: tuple[int, ...] = WIDTHS
     since: tuple[int, int] = (1, 0)
-    cost: float = 120
+    cost: float = LONG
 
     @property
     def title(self) -> str:
@@ -148,11 +151,11 @@ def _well_above_subnormal(a: Array, b: Array) -> Array:
 def _one(
     name: str, reference: Reference, limits: Limits = EXACT, span: tuple[float, float] = (-8, 8)
 ) -> Function:
-    return Function(f"{name}(a)", reference, limits, span=span, cost=40 if limits is EXACT else 120)
+    return Function(f"{name}(a)", reference, limits, span=span, cost=40 if limits is EXACT else LONG)
 
 
 def _two(name: str, reference: Reference, limits: Limits = EXACT) -> Function:
-    return Function(f"{name}(a, b)", reference, limits, "ff", cost=60 if limits is EXACT else 200)
+    return Function(f"{name}(a, b)", reference, limits, "ff", cost=60 if limits is EXACT else COSTLY)
 
 
 def _with_second_result(
@@ -165,9 +168,9 @@ def _with_second_result(
     limits = first.limits if result is Result.FLOAT else EXACT
     searched = None if first.limits is ANY else first.searched
     stored = replace(first, reference=second, result=result, limits=limits, searched=searched, in_double="")
-    yield replace(stored, code=f"{declaration} {call}, &e); *r = {read};", name=f"e of {call}, &e)")
+    yield replace(stored, code=f"{declaration} {call}, &e); *r = {read};", name=f"e of {call}, &e)", widths=(1, 3, 8))
     code = f"{call}, r);" + (f" {declaration} e = *r; *r = {read};" if read != "e" else "")
-    yield replace(stored, code=code, name=f"global e of {call}, &e)", searched=None)
+    yield replace(stored, code=code, name=f"global e of {call}, &e)", searched=None, widths=(2, 4))
 
 
 def _with_scalars(function: Function, *scalars: int) -> Iterator[Function]:
@@ -182,10 +185,10 @@ def _test(code: str, reference: Reference, operands: str = "ff") -> Function:
 def _reduced(function: Function, name: str = "") -> Iterator[Function]:
     """Yield the half_ and native_ variants of a function. Nothing is promised of the native one's results."""
     call = name or function.code
-    variant = replace(function, types=(FLOAT,), may_flush=True, name="", in_double=function.code, cost=80)
+    variant = replace(function, types=(FLOAT,), may_flush=True, name="", in_double=function.code)
     yield replace(variant, code=f"half_{call}", limits=REDUCED)
     yield replace(
-        variant, code=f"native_{call}", limits=ANY, domain=_ordinary, prescribed=None, signed_zeros=False
+        variant, code=f"native_{call}", limits=ANY, domain=_ordinary, prescribed=None, signed_zeros=False, widths=(1, 4)
     )
 
 
@@ -195,9 +198,10 @@ def _ordinary(*columns: Array) -> Array:
 
 UNIT, WIDE, POSITIVE = (-1, 1), (-110, 110), (0, 4)
 
-SIN = _one("sin", mp.sin, ulp(4, 2, 2))
-COS = replace(_one("cos", mp.cos, ulp(4, 2, 2)), prescribed=_at_zero)
-TAN = _one("tan", mp.tan, ulp(5, 2.5))
+SIN = replace(_one("sin", mp.sin, ulp(4, 2, 2)), cost=COSTLY)
+COS = replace(_one("cos", mp.cos, ulp(4, 2, 2)), prescribed=_at_zero, cost=COSTLY)
+TAN = replace(_one("tan", mp.tan, ulp(5, 2.5)), cost=COSTLY)
+LGAMMA = replace(_one("lgamma", own.lgamma, ANY), widths=(1, 2, 3, 4), cost=COSTLY)
 SQRT = _one("sqrt", mp.sqrt, SQUARE_ROOT, POSITIVE)
 RSQRT = replace(
     _one("rsqrt", lambda a: 1 / mp.sqrt(a), ulp(2, 1, 1, embedded=4), POSITIVE),
@@ -267,7 +271,7 @@ MATH = (
     Function("fma(a, b, c)", mp.fma, operands="fff", basic=True),
     *_with_scalars(replace(_two("fmax", mp.maxnum), signed_zeros=False), 1),
     *_with_scalars(replace(_two("fmin", mp.minnum), signed_zeros=False), 1),
-    replace(_two("fmod", mp.fmod), cost=200),
+    replace(_two("fmod", mp.fmod), cost=COSTLY),
     *_with_second_result(
         replace(
             _one("fract", own.fract),
@@ -280,8 +284,8 @@ MATH = (
     _two("hypot", mp.hypot, ulp(4)),
     replace(_one("ilogb", own.ilogb), result=Result.INT, searched="a != 0 && !isnan(a)"),
     *_with_scalars(Function("ldexp(a, b)", own.ldexp, operands="fi"), 1),
-    _one("lgamma", own.lgamma, ANY),
-    *_with_second_result(_one("lgamma_r", own.lgamma, ANY), own.lgamma_sign, Result.INT),
+    LGAMMA,
+    *_with_second_result(replace(LGAMMA, code="lgamma_r(a)"), own.lgamma_sign, Result.INT),
     *LOGARITHMS,
     _one("log1p", mp.log1p, ulp(2, embedded=4), (-1, 2)),
     _one("logb", own.logb),
@@ -308,15 +312,15 @@ MATH = (
         "fi",
         (-2, 2),
         prescribed=lambda a, b: b == 0,
-        cost=200,
+        cost=COSTLY,
     ),
     POWR,
-    replace(_two("remainder", mp.remainder), cost=200),
+    replace(_two("remainder", mp.remainder), cost=COSTLY),
     *_with_second_result(
-        replace(_two("remquo", mp.remainder), cost=200), own.remquo_quotient, Result.INT, "e % 128"
+        replace(_two("remquo", mp.remainder), cost=COSTLY), own.remquo_quotient, Result.INT, "e % 128"
     ),
     _one("rint", mp.rint),
-    Function("rootn(a, b)", own.rootn, POWER, "fi", cost=200),
+    Function("rootn(a, b)", own.rootn, POWER, "fi", cost=COSTLY),
     _one("round", mp.rint_round),
     RSQRT,
     SIN,
@@ -327,7 +331,7 @@ MATH = (
     TAN,
     replace(_one("tanh", mp.tanh, ulp(5)), prescribed=_at_infinity),
     _one("tanpi", own.tanpi, ulp(6)),
-    _one("tgamma", mp.gamma, ulp(16, 4, 4), (-36, 36)),
+    replace(_one("tgamma", mp.gamma, ulp(16, 4, 4), (-36, 36)), cost=COSTLY),
     _one("trunc", mp.rint_trunc),
 )
 
