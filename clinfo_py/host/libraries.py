@@ -5,12 +5,8 @@ import re
 import sys
 from pathlib import Path
 
-from . import tree
+from . import files
 
-SYSTEM_LOADER = {
-    "win32": "OpenCL.dll",
-    "darwin": "/System/Library/Frameworks/OpenCL.framework/OpenCL",
-}.get(sys.platform, "libOpenCL.so.1")
 POCL = "Portable Computing Language"
 DRIVER_LIBRARIES = (
     "libnvidia-opencl.so.1",
@@ -43,22 +39,24 @@ def installed_drivers() -> list[str]:
     return [path for path in found if path]
 
 
-def other_loaders(own: str) -> list[str]:
+def other_loaders(name: str, own: str) -> list[str]:
+    """Return the paths of the installed libraries called `name`, other than `own`."""
     prefixes = filter(None, [os.environ.get("CONDA_PREFIX"), sys.prefix])
-    found = _find(SYSTEM_LOADER, [*_library_folders(), *(f"{prefix}/lib" for prefix in prefixes)])
+    found = _find(name, [*_library_folders(), *(f"{prefix}/lib" for prefix in prefixes)])
     return [path for path in found if Path(path).resolve() != Path(own).resolve()]
 
 
 def embedded_runtime() -> str | None:
-    """The library of the `cpu` extra. Its own .icd files hold a placeholder for the path."""
+    """Return the library of the `cpu` extra, if installed."""
+    # Its own .icd files hold a placeholder for the path.
     import site
 
-    libraries = (tree.at(f"{prefix}/lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
-    return next((str(library) for library in libraries if tree.exists(library)), None)
+    libraries = (files.at(f"{prefix}/lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
+    return next((str(library) for library in libraries if files.exists(library)), None)
 
 
 def pocl_cache() -> Path:
-    """The folder in which PoCL keeps its kernels."""
+    """Return the folder in which PoCL keeps its kernels."""
     home = os.environ.get("HOME")
     base = os.environ.get("XDG_CACHE_HOME") or (f"{home}/.cache" if home else "/tmp")
     return Path(os.environ.get("POCL_CACHE_DIR") or f"{base}/pocl/kcache")
@@ -67,9 +65,9 @@ def pocl_cache() -> Path:
 def _library_folders() -> list[str]:
     # The linker's cache holds each library's path as a plain string.
     cached = re.findall(
-        r"\0(/[^\0]*)/lib(?:OpenCL|nvidia-opencl|amdocl)", tree.read(tree.at("/etc/ld.so.cache"))
+        r"\0(/[^\0]*)/lib(?:OpenCL|nvidia-opencl|amdocl)", files.read(files.at("/etc/ld.so.cache"))
     )
-    usual = (tree.outside(folder) for pattern in LIBRARY_FOLDERS for folder in tree.find(pattern))
+    usual = (files.outside(folder) for pattern in LIBRARY_FOLDERS for folder in files.find(pattern))
     searched = os.environ.get("LD_LIBRARY_PATH", "").split(":")
     return [folder for folder in (*searched, *cached, *usual) if folder.startswith("/")]
 
@@ -77,6 +75,6 @@ def _library_folders() -> list[str]:
 def _find(name: str, folders: list[str]) -> list[str]:
     by_file: dict[Path, str] = {}
     for folder in dict.fromkeys(folders):
-        if tree.exists(library := tree.at(f"{folder}/{name}")):
-            by_file.setdefault(library.resolve(), tree.text_of(f"{folder.rstrip('/')}/{name}"))
+        if files.exists(library := files.at(f"{folder}/{name}")):
+            by_file.setdefault(library.resolve(), files.text_of(f"{folder.rstrip('/')}/{name}"))
     return list(by_file.values())
