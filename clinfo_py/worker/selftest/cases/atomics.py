@@ -1,5 +1,6 @@
 """Atomic operations, each on cells that one work-item has to itself and on cells that many contend for."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyopencl as cl
 
 from ..case import Argument, Array, Buffer, Case, HostCase, KernelCase, Skipped
-from ..inputs import edges
+from ..inputs import edges, wrapped
 from ..scalars import FLOAT, INT, LONG, UINT, ULONG, Scalar
 from ..target import Target
 from .common import feature_needs, group_size, kernel_source, modern_language, random_array
@@ -104,7 +105,7 @@ def cases(target: Target) -> Iterator[Case | Skipped]:
         yield from _family(
             target, Family(FLOAT, space, False), [each for each in OPERATIONS if each.name == "xchg"]
         )
-    yield _crowd(target)
+    yield from (_crowd(target, scalar) for scalar in (UINT, ULONG))
 
 
 def _family(target: Target, family: Family, operations: Sequence[Operation]) -> Iterator[Case | Skipped]:
@@ -147,7 +148,7 @@ def _values(numbers: np.random.Generator, scalar: Scalar, operation: Operation, 
     """Return the first values of the cells, and the operands, each with a row for every work-group."""
     values = random_array(numbers, scalar, 2, GROUPS, size)
     if scalar.is_float:
-        return values
+        return numbers.normal(size=values.shape).astype(scalar.dtype)
     if operation.function is swapped_if_equal:
         # Few values, so that many comparisons succeed. Some differ in one half only.
         few = values[0, 0, 0] ^ np.array([0, 1, 1 << scalar.bits - 2], scalar.dtype)
@@ -196,26 +197,44 @@ def operate(
     yield "the cells that no operation named", start[untouched], final[untouched]
 
 
-def _crowd(target: Target) -> KernelCase:
+def _crowd(target: Target, scalar: Scalar) -> KernelCase:
     """Return a case with enough operations that a processor's threads collide as well."""
-    size = group_size(target)
-    count = CROWD * size * CROWD_ROUNDS
+    size, is_wide = group_size(target), scalar.bits == 64
+    count, factor = CROWD * size * CROWD_ROUNDS, 0x9E3779B97F4A7C15 >> 64 - scalar.bits
 
     def arguments() -> list[Argument]:
-        zero = np.zeros(1, np.uint32)
+        x = np.arange(count, dtype=scalar.dtype) * factor
+        total = int(x.sum(dtype=scalar.dtype))
+        swaps = math.ceil(CROWD * size / SWAPPER_SPACING)
+        totals = wrapped([count, -count, total, -total, np.bitwise_xor.reduce(x), 0, swaps], scalar)
         return [
             np.uint32(CROWD_ROUNDS),
-            Buffer("the counter", zero, zero + count),
-            Buffer("the sorted tickets", expected=np.arange(count, dtype=np.uint32), arrange=np.sort),
-            Buffer("the sum made with atomic_cmpxchg", zero, zero + 3 * CROWD * size // SWAPPER_SPACING),
+            Buffer(
+                "the totals of inc, dec, add, sub, xor, xchg and cmpxchg",
+                np.zeros(8, x.dtype),
+                totals,
+                balanced,
+            ),
+            Buffer("the sorted results of inc", expected=np.arange(count, dtype=np.uint32), arrange=np.sort),
         ]
 
     return KernelCase(
-        name="one counter for all work-items",
-        source=kernel_source("atomic_counter", SPACING=SWAPPER_SPACING),
-        needs=("OpenCL 1.1",),
-        kernel="atomic_counter",
+        name=f"all work-items contending for one {scalar.name}",
+        source=kernel_source(
+            "atomic_crowd",
+            T=scalar.name,
+            ATOMIC="atom" if is_wide else "atomic",
+            FACTOR=hex(factor),
+            SPACING=SWAPPER_SPACING,
+        ),
+        needs=(BASE_64, EXTENDED_64) if is_wide else ("OpenCL 1.1",),
+        kernel=f"crowd_{scalar.name}",
         arguments=arguments,
         global_size=(CROWD * size,),
         local_size=(size,),
     )
+
+
+def balanced(cells: Array) -> Array:
+    """Return the cells of the crowd, with the two for xchg replaced by their difference."""
+    return np.concatenate([cells[:5], cells[5:6] - cells[6:7], cells[7:]])
