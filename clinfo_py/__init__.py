@@ -19,6 +19,7 @@ __all__ = [
     "pick",
     "redact",
     "select",
+    "selftest",
     "to_json",
 ]
 
@@ -29,11 +30,21 @@ if TYPE_CHECKING:
     from .api.picking import pick
     from .api.probing import benchmark, doctor, inspect
     from .api.reports import diff, fleet, redact, select
+    from .api.selftesting import selftest
     from .errors import UsageError
     from .report import Device, Finding, Measurement, Platform, Report
     from .saved import load, to_json
 else:
-    _HOMES = ("errors", "report", "saved", "api.reports", "api.probing", "api.checking", "api.picking")
+    _HOMES = (
+        "errors",
+        "report",
+        "saved",
+        "api.reports",
+        "api.probing",
+        "api.checking",
+        "api.picking",
+        "api.selftesting",
+    )
 
     def __getattr__(name: str) -> object:
         from importlib import import_module

@@ -4,13 +4,16 @@ A request holds a task. The worker announces each `Step` before it takes it, may
 runs, and ends with one `Reply`. Several tasks may run at once, told apart by the number of their call.
 """
 
+from collections.abc import Container
 from typing import Any, Generic, Literal, TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Raw, Struct
 
+from .defaults import Group
 from .report import Depth, Device, Health, Loader, Measurement, Properties, Trial, Value
 from .report.host import DriverState
+from .report.selftest_results import CaseResult
 
 Result = TypeVar("Result")
 Streamed = TypeVar("Streamed")
@@ -153,6 +156,68 @@ class Measure(SessionTask[Measured], frozen=True):
     seconds: float
     # Whether to stop before `seconds` once the median is stable.
     may_stop: bool
+
+
+class SelftestSettings(Struct, frozen=True):
+    """What decides the self-test's cases, beside the device. `search_seconds` is 0 without --exhaustive."""
+
+    seed: int
+    search_seconds: float
+    free_memory: int
+    platform_version: str
+
+
+class CaseSet(Struct, frozen=True):
+    """The names of cases that are built as one program. Those of one unit have the same source."""
+
+    group: Group
+    units: tuple[tuple[str, ...], ...]
+    cost: float = 0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(name for unit in self.units for name in unit)
+
+    def holding(self, names: Container[str]) -> "CaseSet":
+        """Return the set of those units that have any of these cases."""
+        return CaseSet(self.group, tuple(unit for unit in self.units if any(each in names for each in unit)))
+
+
+class CaseList(Struct, frozen=True):
+    sets: list[CaseSet]
+    skipped: list[CaseResult]
+
+
+class CaseStarted(Struct, frozen=True, tag=True):
+    case: str
+
+
+class ListCases(DeviceTask[CaseList], frozen=True):
+    """List one group of the self-test. It calls no driver."""
+
+    settings: SelftestSettings
+    group: Group
+
+
+class RunCases(StreamingSessionTask[None, CaseStarted | CaseResult], frozen=True):
+    """Build a set of cases and run the `wanted` ones. `inputs` holds the worst inputs of earlier searches."""
+
+    settings: SelftestSettings
+    cases: CaseSet
+    inputs: dict[str, tuple[int, ...]]
+    wanted: tuple[str, ...]
+    unoptimised: bool
+
+
+class WriteReproducer(SessionTask[str], frozen=True):
+    """Return a script for the failure of one case of a set. With `may_run`, smaller ones are tried first."""
+
+    settings: SelftestSettings
+    cases: CaseSet
+    inputs: dict[str, tuple[int, ...]]
+    case: str
+    summary: str
+    may_run: bool = False
 
 
 class Leave(Task[None], frozen=True):

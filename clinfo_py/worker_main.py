@@ -73,6 +73,24 @@ def _read_health_under_load(session: "Session", task: protocol.ReadHealthUnderLo
         )
 
 
+def _list_cases(task: protocol.ListCases) -> protocol.CaseList:
+    with channel.importing("the self-test"):
+        from .worker.selftest.tasks import list_sets
+    return list_sets(task)
+
+
+def _run_cases(session: "Session", task: protocol.RunCases) -> None:
+    with channel.importing("the self-test"):
+        from .worker.selftest.tasks import run_cases
+    run_cases(session, task)
+
+
+def _write_reproducer(session: "Session", task: protocol.WriteReproducer) -> str:
+    with channel.importing("the self-test"):
+        from .worker.selftest.tasks import write_reproducer
+    return write_reproducer(session, task)
+
+
 HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.FindLoader: lambda task: loading.find_loader(),
     protocol.LoadDrivers: loading.load_drivers,
@@ -85,6 +103,9 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.ListImageFormats: contexts.list_image_formats,
     protocol.RunTrial: _in_session(_run_trial),
     protocol.Measure: _in_session(_measure),
+    protocol.ListCases: _list_cases,
+    protocol.RunCases: _in_session(_run_cases),
+    protocol.WriteReproducer: _in_session(_write_reproducer),
     protocol.ReadHealthUnderLoad: _in_session(_read_health_under_load),
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
 from ..catalogue.trials import BANDWIDTH, GL_SHARING, MEMORY, When, trials_for
-from ..defaults import DEADLINE, TIMEOUT, TOLERANCE
+from ..defaults import TIMEOUT, TOLERANCE, default_deadline
 from ..errors import UsageError
 from ..probe import benchmarking, health, sizing
 from ..probe.benchmarking import BRIEF, THOROUGH, Effort
@@ -37,8 +37,9 @@ def check(
     allow_busy: bool = False,
     memory: bool | int | str = False,
     gl_sharing: bool = False,
+    selftest: bool = False,
     source: Source | None = None,
-    deadline: Seconds = DEADLINE,
+    deadline: Seconds | None = None,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Report:
@@ -55,6 +56,7 @@ def check(
         strict,
         allow_busy,
         (*trials_for(When.ALWAYS, When.IN_CHECK), *requested),
+        selftest,
     )
     amount = _parse_amount(memory)
     if source is not None:
@@ -63,6 +65,7 @@ def check(
         if row.extra:
             need_extra(*row.extra, f"--{row.name}")
     quick = [row for row in trials_for(When.ALWAYS, When.IN_CHECK) if row is not BANDWIDTH]
+    deadline = default_deadline(selftest=selftest) if deadline is None else deadline
     with start_probe("check", "applicable", timeout, progress, deadline=deadline) as machine:
         probes = machine.discover(terms.selection.choose)
         machine.examine(probes, DeviceProbe.validate, lambda probe: run_trials(probe, quick), keep_first=True)
@@ -76,8 +79,19 @@ def check(
             health.read_again(probe)
             probe.release()
         _take_second_readings(machine, probes)
+        if selftest:
+            _run_selftests(probes)
         report = narrow(diagnosed(machine.finish()), terms.selection, [each.device for each in probes])
     return verdict.judge(report, terms)
+
+
+def _run_selftests(probes: Sequence[DeviceProbe]) -> None:
+    from ..probe.selftest import SelftestOptions, run_selftest
+
+    for probe in probes:
+        if probe.device.status != "busy":
+            run_selftest(probe, SelftestOptions())
+            probe.release()
 
 
 def _parse_count(value: int | str) -> int:

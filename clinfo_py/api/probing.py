@@ -131,7 +131,8 @@ def doctor(
 
 
 def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
-    """Probe this machine, and repeat the measurements that an earlier report has."""
+    """Probe this machine, and repeat the measurements and self-tests that an earlier report has."""
+    from ..probe.selftest import repeat_selftest
     from ..rules.baseline import expectation_for
 
     has_figures = any(device.measurements for device in earlier.devices)
@@ -140,12 +141,13 @@ def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
         "all" if earlier.coverage == "all" else "applicable",
         timeout,
         progress,
-        runs_kernels=has_figures,
+        runs_kernels=has_figures or any(device.selftest for device in earlier.devices),
     ) as machine:
         probes = machine.discover(lambda report: report.devices)
         machine.examine(probes, DeviceProbe.validate)
         for probe in probes:
             for test, figure in expectation_for(earlier, probe.device).figures.items():
                 benchmarking.repeat(probe, test, figure, Effort())
+            repeat_selftest(probe, earlier)
             probe.release()
         return diagnosed(machine.finish())

@@ -1,19 +1,14 @@
 """The host's memory that is really free for this process, within the limits of its cgroups."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from . import files
+from .cgroups import cgroup_folders
 
-# By the controller's name in /proc/self/cgroup: its mount, and its names for limit, use and reclaimable use.
+# By the controller's name in /proc/self/cgroup: its names for limit, use and reclaimable use.
 CGROUP_FILES = {
-    "": ("/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
-    "memory": (
-        "/sys/fs/cgroup/memory",
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        "total_inactive_file",
-    ),
+    "": ("memory.max", "memory.current", "inactive_file"),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 }
 
 
@@ -23,13 +18,8 @@ def free_memory() -> int | None:
 
 
 def _cgroup_room() -> Iterator[int]:
-    for line in files.read(files.at("/proc/self/cgroup")).splitlines():
-        _, controller, group = line.split(":", 2)
-        if controller not in CGROUP_FILES:
-            continue
-        mount, limit_file, usage_file, reclaimable = CGROUP_FILES[controller]
-        for level in (Path(group), *Path(group).parents):
-            folder = files.at(f"{mount}{level}")
+    for controller, (limit_file, usage_file, reclaimable) in CGROUP_FILES.items():
+        for folder in cgroup_folders(controller):
             if limit := files.read_integer(folder / limit_file):
                 cache = int(files.read_fields(folder / "memory.stat", " ").get(reclaimable, 0))
                 yield max(limit - (files.read_integer(folder / usage_file) or 0) + cache, 0)

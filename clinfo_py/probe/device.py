@@ -12,7 +12,7 @@ from ..report import Depth, Device, Health, kinds
 from .faults import Fault
 from .queries import PropertyProbe
 
-BUILDING = {"clCreateProgramWithSource", "clBuildProgram", "clCreateKernel"}
+BUILDING = {"clCreateProgramWithSource", "clBuildProgram", "clCreateKernel", "clCreateKernelsInProgram"}
 # Some drivers finish compiling a kernel at its first launch.
 LAUNCHING = "clEnqueueNDRangeKernel"
 
@@ -23,7 +23,7 @@ class DeviceProbe(PropertyProbe):
     def __init__(self, device: Device, platform: PropertyProbe, library: str | None) -> None:
         position = (platform.position[0], device.position[1])
         super().__init__(platform.client.pool, device.id, position, library, platform.summary)
-        self._platform_properties = platform.properties
+        self.platform_properties = platform.properties
         self.device = device
         # The capabilities that have failed, each with the reason why nothing that needs it is tried again.
         self.lost: dict[Need, str] = {}
@@ -49,12 +49,14 @@ class DeviceProbe(PropertyProbe):
 
     def learn(self, depth: Depth) -> None:
         """Ask for the device's properties, and record what follows from them."""
-        self.ask(depth, self._platform_properties)
+        self.ask(depth, self.platform_properties)
         self.update(**device_facts(self.properties, self.errors))
 
     def task_device(self) -> Device:
         """Return the device for a task: under its number in its own worker, and without figures."""
-        return replace(self.device, id="{}:{}".format(*self.position), measurements={}, sweeps={}, trials={})
+        return replace(
+            self.device, id="{}:{}".format(*self.position), measurements={}, sweeps={}, trials={}, selftest={}
+        )
 
     def run(self, task: DeviceTask[Result], stage: str, needs: Sequence[Need] = ()) -> Result | Fault:
         """Run a task that moves data or runs kernels. A fault is recorded, and may cost a capability."""

@@ -95,6 +95,11 @@ class PoolClient:
     def is_connected(self) -> bool:
         return self._connection is not None and self._connection.is_alive
 
+    def disconnect(self) -> None:
+        """End the worker, so that the next call starts a new one."""
+        if self._connection:
+            self._connection.kill()
+
     def call(self, task: Task[Result], *, full_timeout: bool = False) -> Result:
         """Return the task's result, or raise Fault."""
         return self._call(task, None, full_timeout)

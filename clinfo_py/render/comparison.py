@@ -39,6 +39,9 @@ def difference_view(difference: Difference, canvas: Canvas) -> Iterator[Block]:
 
 
 def _describe(change: Change, canvas: Canvas) -> str:
+    if change.kind == "selftest" and (change.gained or change.lost):
+        parts = {"now fails": change.gained, "no longer fails": change.lost}
+        return ". ".join(f"{verb}: {'; '.join(cases)}" for verb, cases in parts.items() if cases)
     if change.gained or change.lost:
         return " ".join([*(f"+{item}" for item in change.gained), *(f"-{item}" for item in change.lost)])
     if change.kind == "measurement":

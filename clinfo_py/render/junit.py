@@ -8,6 +8,7 @@ from ..report import Report
 from ..units import parse_time
 from .blocks import plain_text, printable
 from .common import device_name, finding_blocks
+from .selftest import TOLD_BY_CASES, counts, failure_blocks
 
 
 def junit(report: Report, command: str = "check") -> str:
@@ -45,8 +46,15 @@ def _cases(report: Report) -> Iterator[tuple[str, str | None, str, str]]:
         for name, trial in device.trials.items():
             if trial.outcome != "failed":
                 yield f"{label}: {name}", "skipped" if trial.outcome == "skipped" else None, trial.detail, ""
+        for group, result in device.selftest.items():
+            if result.outcome in {"passed", "skipped"}:
+                outcome = "skipped" if result.outcome == "skipped" else None
+                yield f"{label}: {group}", outcome, counts([result]), ""
+            for failure in result.failures:
+                detail = plain_text(failure_blocks(failure))
+                yield f"{label}: {group}: {failure.case}", "failure", failure.summary, detail
     for finding in report.findings:
-        if finding.is_failure:
+        if finding.is_failure and finding.kind not in TOLD_BY_CASES:
             yield (
                 f"{finding.subject}: {finding.code}",
                 "failure",

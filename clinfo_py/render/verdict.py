@@ -9,6 +9,7 @@ from ..report import Device, Report
 from ..units import count, format_figure
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Span, line
 from .common import device_name, evidence_blocks
+from .selftest import counts
 
 PASS, FAIL, WARN, BUSY = Span("PASS", GOOD), Span("FAIL", BAD), Span("WARN", CAUTION), Span("BUSY", CAUTION)
 
@@ -68,6 +69,8 @@ def _summary(device: Device) -> str:
             parts.append(f"{name} skipped ({trial.detail})")
         elif trial.outcome == "passed" and name in TRIALS and TRIALS[name].when is When.ON_REQUEST:
             parts.append(f"{name}: {trial.detail}")
+    if results := device.selftest.values():
+        parts.append(f"selftest: {counts(results)}")
     for test, each in device.figures.items():
         if test in BENCHMARKS and BENCHMARKS[test].is_headline:
             busy = " (busy)" if "busy" in each.flags and device.health.in_use else ""
@@ -80,6 +83,8 @@ def _summary(device: Device) -> str:
 
 
 def _untried(device: Device) -> Iterator[str]:
+    if not device.selftest:
+        yield "--selftest"
     for name, row in TRIALS.items():
         if trial := device.trials.get(name):
             if trial.outcome == "skipped" and trial.is_fault:

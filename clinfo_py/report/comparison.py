@@ -11,7 +11,7 @@ from .finding import Finding
 class Change(Struct, frozen=True, omit_defaults=True):
     """One difference. `subject` is the id in the newer report, or in the older for what was removed."""
 
-    kind: Literal["added", "removed", "replaced", "status", "health", "property", "measurement"]
+    kind: Literal["added", "removed", "replaced", "status", "health", "property", "measurement", "selftest"]
     subject: str
     owner: str
     name: str = ""

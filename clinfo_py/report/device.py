@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct, field
 
 from .health import Health
+from .selftest_results import GroupResult
 
 Scalar = bool | int | float | str
 Value = Scalar | list[Scalar] | dict[str, Scalar | list[Scalar]]
@@ -127,6 +128,7 @@ class Device(Struct, frozen=True, eq=False):
     measurements: dict[str, Measurement] = {}
     sweeps: dict[str, tuple[Measurement, ...]] = {}
     refused_allocation: int | None = None
+    selftest: dict[str, GroupResult] = {}
 
     @property
     def hardware(self) -> tuple[str | int | None, ...]:

@@ -102,6 +102,13 @@ MEASURED_WHILE_BUSY = _add(Row("measured-while-busy", "warning", "Other work was
 ABOVE_LIMIT = _add(Row("above-limit", "warning", "Faster than the hardware's limit", "Try a larger --size before quoting it."))
 CACHED = _add(Row("cached", "info", "Small enough to sit in a cache", "A larger --size measures memory."))
 
+_section("selftest")
+SELFTEST_UNSTABLE = _add(Row("selftest-unstable", "error", "Cases of the self-test failed, and a second run passed or failed otherwise", "Suspect the hardware, or a race in the driver. `clinfo-py check --memory` tests the memory."))
+SELFTEST_FAILED = _add(Row("selftest-failed", "error", "Cases of the self-test failed in the same way twice", "Try another version of the driver. `clinfo-py selftest --reproducers DIR` saves scripts for its vendor."))
+SELFTEST_UNFINISHED = _add(Row("selftest-unfinished", "error", "Cases of the self-test that apply to the device were not run"))
+SEARCH_SKIPPED = _add(Row("search-skipped", "warning", "`--exhaustive` needs right double functions on the device, and found none", "The ordinary cases of `math` still ran."))
+REPRODUCER_NOT_SAVED = _add(Row("reproducer-not-saved", "error", "A script of `--reproducers` could not be written", "Make room, or name another folder."))
+
 _section("check")
 DEADLINE_EXCEEDED = _add(Row("deadline-exceeded", "error", "`--deadline` passed", "Raise --deadline, or select fewer devices."))
 INTERRUPTED = _add(Row("interrupted", "error", "A signal or an unexpected failure ended the run", "Run it again."))
@@ -125,6 +132,7 @@ _section("pick")
 PICK_COMPROMISE = _add(Row("pick-compromise", "warning", "The picked device has a drawback, or a better one was passed over", is_verdict=True, is_momentary=True))
 
 _section("fleet")
+SELFTEST_DIFFERS = _add(Row("selftest-differs", "error", "A device fails cases of the self-test that most with its model and driver pass", "The driver is the same, so suspect the hardware."))
 UNREADABLE_REPORT = _add(Row("unreadable-report", "error", "The node's file is empty or broken", "Run the command on it again."))
 NODE_MISSING = _add(Row("node-missing", "error", "A node of `--expect` has no report", "See whether it is up, and run the command on it again."))
 STALE_REPORT = _add(Row("stale-report", "error", "The report is over a day older than the newest", "Run the command on it again."))

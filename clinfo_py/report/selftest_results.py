@@ -53,7 +53,9 @@ class CaseFailure(Struct, frozen=True, omit_defaults=True):
         if self.unoptimised == "passed":
             return f"{repeats}, and right without optimisation: the compiler's optimiser is at fault."
         also = ", and it fails without optimisation too" if self.unoptimised else ""
-        return f"{repeats}{also}" + (": the fault is in the driver's code, not in unstable hardware." if self.again else ".")
+        return f"{repeats}{also}" + (
+            ": the fault is in the driver's code, not in unstable hardware." if self.again else "."
+        )
 
 
 class Accuracy(Struct, frozen=True):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..catalogue.needs import first_absence
 from ..catalogue.trials import MEMORY, TRIALS, TrialRow, When
+from ..defaults import GROUPS
 from ..report import Device, Finding, Report, kinds
 from ..units import format_size
 
@@ -36,6 +37,17 @@ def trial_findings(report: Report, device: Device, wanted: Sequence[TrialRow]) -
         yield kinds.NOT_TESTED.finding(device.id, message)
 
 
+def missing_selftests(report: Report) -> Iterator[Finding]:
+    """Yield a finding for each working device that is not busy and lacks a group of the self-test."""
+    for device in report.devices:
+        missing = [group for group in GROUPS if group not in device.selftest]
+        if missing and device.status != "busy" and report.works(device):
+            message = f"Expected the self-test of {', '.join(missing)}, found that it was never run."
+            yield kinds.NOT_TESTED.finding(
+                device.id, message, advice="Run `clinfo-py check --selftest` on the machine itself."
+            )
+
+
 def _is_covered(device: Device, row: TrialRow) -> bool:
     """Return whether a trial has a result, or an excuse. One that was asked for by name has no excuse."""
     trial = device.trials.get(row.name)
@@ -53,7 +65,12 @@ def _is_covered(device: Device, row: TrialRow) -> bool:
 
 def is_tested(device: Device) -> bool:
     """Return whether any data was moved or computed on the device."""
-    return any(each.outcome != "skipped" for each in device.trials.values()) or bool(device.figures)
+    has_trial = any(each.outcome != "skipped" for each in device.trials.values())
+    return (
+        has_trial
+        or bool(device.figures)
+        or any(each.passed or each.failed for each in device.selftest.values())
+    )
 
 
 def short_memory_tests(report: Report, amount: int | float | None) -> Iterator[Finding]:

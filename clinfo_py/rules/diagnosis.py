@@ -7,7 +7,7 @@ from ..properties.derived import SUMMARY
 from ..remedies import worded
 from ..report import Finding, Report, kinds
 from ..report.finding import KINDS
-from . import devices, drivers, gpus, rates  # noqa: F401
+from . import devices, drivers, gpus, rates, selftest  # noqa: F401
 from .rule import RULES
 from .selection import as_seen_by_selection
 

@@ -10,6 +10,7 @@ from ..report.comparison import Change
 from ..report.health import READINGS
 from ..report.identity import pair_devices
 from .property_filter import name_matches
+from .selftest import selftest_changes
 
 # Whether a card is busy depends on the moment, and an unchecked one says nothing.
 VERDICTS = {"ok": "ok", "busy": "ok", "failed": "failed"}
@@ -63,6 +64,7 @@ class _Comparer:
                 yield from self._error_counts(old, new)
                 yield from self._properties(old, new)
                 yield from self._measurements(old, new)
+                yield from selftest_changes(old, new)
             elif only := old or new:
                 yield Change(
                     "removed" if old else "added", only.id, only.name, new=only.pci_address or only.uuid

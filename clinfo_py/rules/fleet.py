@@ -14,6 +14,7 @@ from ..report.comparison import Fleet, Group
 from ..units import count, format_size, parse_time
 from .coverage import is_tested
 from .outliers import Model, PeerReadings
+from .selftest import PeerSelftests
 
 # What makes two devices the same model under the same driver. Every command records these.
 EXACT = (
@@ -64,6 +65,7 @@ class Survey:
         self._builds_by_key: dict[bytes, list[int]] = defaultdict(list)
         self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
         self._readings = PeerReadings()
+        self._selftests = PeerSelftests()
 
     def add_broken(self, label: str, problem: str) -> None:
         self.findings.append(kinds.UNREADABLE_REPORT.finding(self._add_node(Node(label, label)), problem))
@@ -81,9 +83,11 @@ class Survey:
             tuple(each for each in warnings.values() if not each.kind.is_momentary),
         )
         key = self._add_node(node)
-        self._groups[tuple(sorted(map(self._build_of, devices)))].append(key)
-        for device in devices:
+        builds = list(map(self._build_of, devices))
+        self._groups[tuple(sorted(builds))].append(key)
+        for device, build in zip(devices, builds, strict=True):
             self._readings.add(key, device)
+            self._selftests.add(key, (build, report.tool), device)
         self.findings += _own_faults(key, report)
 
     def _add_node(self, node: Node) -> str:
@@ -129,6 +133,7 @@ class Survey:
             *self._untested(),
             *self._unshared_warnings(),
             *self._readings.findings(tolerance),
+            *self._selftests.findings(),
         ]
         named = [*(replace(each, subject=names[each.subject]) for each in findings), *self._absent(expected)]
         tested = sum(self._nodes[int(key)].is_tested for builds, keys in ranked if builds for key in keys)

@@ -19,6 +19,7 @@ VOCABULARY = frozenset(
         *("id", "types", "status", "vendor_family", "features", "unit", "flags", "clock", "outcome"),
         *("code", "severity", "raised_from", "action", "coverage", "tool", "family", "state", "vendor"),
         *("access", "confinement", "kernel_driver", "kernel_modules", "pci_address", "throttling"),
+        *("case", "kind", "computed", "input", "expected", "found", "again", "unoptimised", "accuracy"),
     }
 )
 

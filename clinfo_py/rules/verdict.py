@@ -10,7 +10,7 @@ from ..report import Device, Finding, Gpu, Report, kinds
 from ..report.finding import InCheck
 from ..report.identity import group_by_hardware
 from .baseline import against_baseline, expectation_for, is_miss
-from .coverage import short_memory_tests, trial_findings
+from .coverage import missing_selftests, short_memory_tests, trial_findings
 from .diagnosis import diagnose
 from .figures import doubt_about
 from .missing import is_expected, missing_gpus
@@ -29,6 +29,7 @@ class Terms(NamedTuple):
     strict: bool
     allow_busy: bool
     trials: Sequence[TrialRow]
+    selftest: bool = False
 
     @property
     def are_new(self) -> bool:
@@ -61,6 +62,8 @@ def judge(report: Report, terms: Terms) -> Report:
     report = report.with_findings(
         each for device in report.devices for each in trial_findings(report, device, terms.trials)
     )
+    if terms.selftest:
+        report = report.with_findings(missing_selftests(report))
     report = report.with_findings(_unmet_terms(report, terms))
     if terms.baseline:
         found = against_baseline(report, terms.baseline, terms.selection, terms.tolerance, terms.judges_rates)

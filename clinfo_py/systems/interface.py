@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -91,6 +92,10 @@ class System(ABC):
     def free_memory(self) -> int | None:
         """Return the bytes of the host's memory that this process may still take."""
         return None
+
+    def usable_processors(self) -> int:
+        """Return how many processors this process can keep busy."""
+        return os.cpu_count() or 1
 
     def others_processor_seconds(self) -> float:
         """Return a running total of other processes' time, per processor that this one may use."""

@@ -62,6 +62,11 @@ class Linux(Posix):
 
         return free_memory()
 
+    def usable_processors(self) -> int:
+        from ..host.cgroups import processor_quotas
+
+        return min([len(os.sched_getaffinity(0)), *processor_quotas()])
+
     def others_processor_seconds(self) -> float:
         from ..host import files
 

@@ -70,6 +70,13 @@ def _check() -> CommandModule:
     return check
 
 
+@_row("selftest", RUNS_KERNELS, gives_verdict=True)
+def _selftest() -> CommandModule:
+    from . import selftest
+
+    return selftest
+
+
 @_row("doctor", RUNS_KERNELS)
 def _doctor() -> CommandModule:
     from . import doctor

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ...defaults import DEADLINE, TIMEOUT, TOLERANCE
+from ...defaults import DEADLINE, SELFTEST_DEADLINE, TIMEOUT, TOLERANCE, default_deadline
 from .. import options
 
 EXAMPLES = """clinfo-py check
@@ -49,9 +49,18 @@ def command(
     gl_sharing: Annotated[
         bool, Option("--gl-sharing", help="Pass a buffer between OpenGL and OpenCL. Needs the gl extra.")
     ] = False,
+    selftest: Annotated[
+        bool, Option("--selftest", help="Run all of selftest, and not only its core.")
+    ] = False,
     deadline: Annotated[
-        str, Option("--deadline", metavar="SECONDS", help="Fail, and still report, if the run takes longer.")
-    ] = str(DEADLINE),
+        str | None,
+        Option(
+            "--deadline",
+            metavar="SECONDS",
+            help="Fail, and still report, if the run takes longer. "
+            f"The default is {DEADLINE}, or {SELFTEST_DEADLINE} with --selftest.",
+        ),
+    ] = None,
     source: options.SourceOption = None,
     timeout: options.TimeoutOption = str(TIMEOUT),
     *,
@@ -63,7 +72,9 @@ def command(
     from ...units import parse_seconds
     from ..output import Output
 
-    seconds = parse_seconds(deadline, "--deadline")
+    seconds = parse_seconds(
+        default_deadline(selftest=selftest) if deadline is None else deadline, "--deadline"
+    )
     with Output(outputs, reads=[source, baseline], deadline=seconds) as output:
         saved, expected = output.await_input(source), output.await_input(baseline)
         report = check(
@@ -77,6 +88,7 @@ def command(
             allow_busy=allow_busy,
             memory=memory or memory is not None,
             gl_sharing=gl_sharing,
+            selftest=selftest,
             source=saved,
             deadline=round(seconds - output.seconds_waited, 3),
             timeout=timeout,

@@ -125,7 +125,7 @@ def read_kernel(name: str) -> str:
 
 
 def program_source(cases: Sequence[Case], *more: str) -> str:
-    """Return the source of one program for all of `cases`, followed by `more`. It is empty if they have none."""
+    """Return the source of one program for `cases`, followed by `more`. It is empty if they have none."""
     parts = [*(text for case in cases for text in case.common), *(case.source for case in cases), *more]
     if not any(parts):
         return ""

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
+from ...defaults import Group
 from ...protocol import CaseSet
-from ...catalogue.selftest import Group
 from .case import Case, Skipped
 from .cases import atomics, claims, conversions, groups, integers, math, memory, programs
 from .cases.math.exhaustive import SearchCase
@@ -45,7 +45,11 @@ def pack(group: Group, cases: Sequence[Case]) -> list[CaseSet]:
     """Return the cases in sets that can each be built as one program."""
     kinds: dict[object, dict[str, list[Case]]] = defaultdict(lambda: defaultdict(list))
     for case in cases:
-        kind = case.name if case.alone else (case.options, isinstance(case, ExpressionCase), isinstance(case, SearchCase))
+        kind = (
+            case.name
+            if case.alone
+            else (case.options, isinstance(case, ExpressionCase), isinstance(case, SearchCase))
+        )
         kinds[kind][case.source or case.name].append(case)
     packed: list[CaseSet] = []
     for sources in kinds.values():

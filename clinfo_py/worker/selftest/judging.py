@@ -1,6 +1,6 @@
 """Comparing what a device computed with what was expected, and describing the difference."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -15,8 +15,13 @@ def differences(expected: Array, found: Array) -> Array:
     return np.flatnonzero((expected != found) & ((expected == expected) | (found == found)))
 
 
-def judge_comparisons(name: str, comparisons: Iterable[Comparison], inputs: str = "") -> CaseResult:
-    """Return the result of a case, which fails at the first comparison that differs."""
+def judge_comparisons(
+    name: str, comparisons: Iterable[Comparison], inputs: Callable[[int, int], str]
+) -> CaseResult:
+    """Return the result of a case, which fails at the first comparison that differs.
+
+    `inputs` describes the input, given the position of the wrong value and the number of values.
+    """
     for what, *pair in comparisons:
         expected, found = (each.ravel() for each in np.broadcast_arrays(*pair))
         if len(wrong := differences(expected, found)):
@@ -24,7 +29,7 @@ def judge_comparisons(name: str, comparisons: Iterable[Comparison], inputs: str 
                 name,
                 "wrong-result",
                 computed=f"{what}[{wrong[0]}]" if len(expected) > 1 else what,
-                input=inputs,
+                input=inputs(int(wrong[0]), len(expected)),
                 expected=text_of_value(expected[wrong[0]]),
                 found=text_of_value(found[wrong[0]]),
                 wrong=len(wrong),

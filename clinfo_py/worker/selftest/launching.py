@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import pyopencl as cl
@@ -12,11 +13,12 @@ from ..channel import step
 from ..runtime.session import Session
 from .case import Argument, Array, Buffer, Case, Comparison, HostCase, KernelCase, Local, Skip, program_source
 from .cases.transfers import allowed_group, launch
+from .expected import text_of_value
 from .expressions import ExpressionCase, FormKernels, share_kernels
 from .judging import judge_comparisons, judge_forms
 
 # The cost of one kernel of expressions, and the size of its work-groups. Most compilers slow down more than
-# in proportion as a kernel grows. PoCL instead runs a linker for each kernel, and is quickest on groups of one.
+# in proportion as a kernel grows. PoCL runs a linker for each kernel, and is quickest on groups of one.
 USUAL_SHAPE = (60.0, 16)
 SHAPES = {POCL: (math.inf, 1)}
 # Some compilers print their warnings, which would then be quoted as the evidence of a later crash.
@@ -33,7 +35,9 @@ class Program:
     def build(self) -> Mapping[str, cl.Kernel]:
         """Return its kernels by name."""
         if self.source and not self._kernels:
-            program = self.session.programs.build(self.source.encode(), f"{self.options} {NO_WARNINGS}".strip())
+            program = self.session.programs.build(
+                self.source.encode(), f"{self.options} {NO_WARNINGS}".strip()
+            )
             step("clCreateKernelsInProgram")
             self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
         return self._kernels
@@ -53,7 +57,11 @@ class Program:
         launch(queue, kernel, global_size, local_size, *values, offset=offset)
         outputs = []
         for argument, value in zip(arguments, values, strict=True):
-            if isinstance(argument, Buffer) and argument.expected is not None:
+            if (
+                isinstance(argument, Buffer)
+                and isinstance(value, cl.Buffer)
+                and argument.expected is not None
+            ):
                 # The host's copy starts as the buffer did, so a read that does nothing cannot pass.
                 outputs.append((argument, argument.start().copy()))
                 cl.enqueue_copy(queue, outputs[-1][1], value)
@@ -71,10 +79,10 @@ class Program:
                 arguments = case.arguments()
                 outputs = self.launch(case.kernel, arguments, case.global_size, case.local_size, case.offset)
                 return judge_comparisons(
-                    case.name, map(_comparison, outputs), describe_launch(case, arguments)
+                    case.name, map(_comparison, outputs), partial(_describe_launch, case, arguments)
                 )
             assert isinstance(case, HostCase)
-            return judge_comparisons(case.name, self._comparisons(case))
+            return judge_comparisons(case.name, self._comparisons(case), partial(_describe_parameters, case))
         except Skip as skip:
             return CaseResult(case.name, skipped=str(skip))
 
@@ -100,7 +108,10 @@ class ExpressionProgram(Program):
 
     def sizes(self, kernel: str) -> tuple[tuple[int], tuple[int]]:
         """Return the global and the local size with which a kernel is launched."""
-        group, items = min(self._group, allowed_group(self.session.queue, self.build()[kernel])), self.layout.items[kernel]
+        group, items = (
+            min(self._group, allowed_group(self.session.queue, self.build()[kernel])),
+            self.layout.items[kernel],
+        )
         return (items + -items % group,), (group,)
 
     def evaluate(self) -> list[list[Array]]:
@@ -126,13 +137,26 @@ def _comparison(output: tuple[Buffer, Array]) -> Comparison:
     return buffer.name, buffer.expected, found
 
 
-def describe_launch(case: KernelCase, arguments: Sequence[Argument]) -> str:
-    """Return the call of the kernel, with the values of its scalar arguments, and the sizes of its launch."""
-    names = (
-        each.name if isinstance(each, Buffer) else "local" if isinstance(each, Local) else str(each)
+def _describe_launch(case: KernelCase, arguments: Sequence[Argument], position: int, size: int) -> str:
+    """Return the kernel's scalars, what its inputs of `size` values hold at `position`, and its sizes."""
+    parts = [
+        f"{each.name}[{position}] = {text_of_value(each.initial.flat[position])}"
         for each in arguments
+        if isinstance(each, Buffer) and each.initial is not None and each.initial.size == size
+    ]
+    parts += [
+        f"argument {number} = {each}" for number, each in enumerate(arguments) if isinstance(each, np.generic)
+    ]
+    items, group = (" x ".join(map(str, each or ())) for each in (case.global_size, case.local_size))
+    return ", ".join(
+        [*parts, f"kernel {case.kernel} on {items} work-items" + (f" in groups of {group}" if group else "")]
     )
-    items, group = (" x ".join(map(str, size or ())) for size in (case.global_size, case.local_size))
-    return f"{case.kernel}({', '.join(names)}) on {items} work-items" + (
-        f" in groups of {group}" if group else ""
-    )
+
+
+def _describe_parameters(case: HostCase, position: int, size: int) -> str:
+    plain = {
+        name: each
+        for name, each in case.parameters.items()
+        if isinstance(each, int | float | str | np.generic)
+    }
+    return ", ".join(f"{name} = {each}" for name, each in plain.items())

@@ -1,4 +1,4 @@
-"""Writes a case as a script that needs only pyopencl and numpy, and that exits with 1 while the fault lasts."""
+"""Writes a case as a script that needs only pyopencl and numpy, and fails while the fault lasts."""
 
 import textwrap
 from collections.abc import Sequence
@@ -46,7 +46,8 @@ def main():
         expected, found = (each.ravel() for each in np.broadcast_arrays(*pair))
         wrong = $differences(expected, found)
         for index in wrong[:8]:
-            print(f"{what}{[int(index)] if len(found) > 1 else ''}: expected {expected[index]!s}, found {found[index]!s}")
+            place = f"[{index}]" if len(found) > 1 else ""
+            print(f"{what}{place}: expected {expected[index]!s}, found {found[index]!s}")
         if len(wrong):
             sys.exit(f"WRONG: {len(wrong)} of {len(found)} values")
     print("right")
@@ -93,8 +94,14 @@ class Reproducer:
         """Return the script that runs all kernels of a program, and checks one lane of its form `number`."""
         layout = program.layout
         form, start = layout.forms[number], layout.starts[number]
-        operands, results = Buffer("operands", layout.memory()[0]), Buffer("results", expected=layout.memory()[1])
-        sizes = {name: program.sizes(name) if is_built else ((items,), None) for name, items in layout.items.items()}
+        operands, results = (
+            Buffer("operands", layout.memory()[0]),
+            Buffer("results", expected=layout.memory()[1]),
+        )
+        sizes = {
+            name: program.sizes(name) if is_built else ((items,), None)
+            for name, items in layout.items.items()
+        }
         lines = [
             *self._allocate(operands),
             *self._allocate(results),
@@ -108,7 +115,8 @@ class Reproducer:
 
     def _allocate(self, buffer: Buffer) -> list[str]:
         name, start = _variable(buffer), buffer.start()
-        poisoned = f"np.full({start.nbytes}, {POISON:#x}, np.uint8).view(np.{start.dtype.name}).reshape({start.shape})"
+        poisoned = f"np.full({start.nbytes}, {POISON:#x}, np.uint8).view(np.{start.dtype.name})"
+        poisoned += f".reshape({start.shape})" if start.ndim > 1 else ""
         return [
             f"{name} = {poisoned if buffer.initial is None else self._text.literal(start)}",
             f"{name}_buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf={name})",
@@ -117,7 +125,7 @@ class Reproducer:
     def _launch(
         self, kernel: str, arguments: Sequence[Argument], *sizes: tuple[int, ...] | None
     ) -> list[str]:
-        lines, values = [], []
+        lines, values, launch = [], [], ", ".join(map(self._text.literal, sizes))
         for each in arguments:
             if isinstance(each, Buffer):
                 lines += self._allocate(each)
@@ -129,7 +137,7 @@ class Reproducer:
         return [
             *lines,
             f"kernels[{kernel!r}].set_args({', '.join(values)})",
-            f"cl.enqueue_nd_range_kernel(queue, kernels[{kernel!r}], {', '.join(map(self._text.literal, sizes))})",
+            f"cl.enqueue_nd_range_kernel(queue, kernels[{kernel!r}], {launch})",
         ]
 
     def _read(self, buffer: Buffer) -> list[str]:
@@ -172,7 +180,8 @@ class Reproducer:
 
     def _script(self, source: str, options: str, body: Sequence[str]) -> str:
         device = self._device
-        seen = f"Seen by clinfo-py selftest on {device.name} ({device.platform}), driver {device.text('CL_DRIVER_VERSION')}."
+        version = device.text("CL_DRIVER_VERSION")
+        seen = f"Seen by clinfo-py selftest on {device.name} ({device.platform}), driver {version}."
         # A driver's text must stay a comment, whatever it holds.
         paragraphs = (
             "".join(c if c.isprintable() else " " for c in text) for text in (seen, self._summary, USAGE)
@@ -207,7 +216,8 @@ def plain_kernel(form: Form) -> str:
     loads = "".join(
         f"    p{name} += get_global_id(0);\n    {each.type} {name} = *p{name};\n" for name, each in named
     )
-    return f"kernel void {KERNEL}({parameters}global {form.results.type} *r)\n{{\n{loads}    r += get_global_id(0);\n    {form.code}\n}}\n"
+    head = f"kernel void {KERNEL}({parameters}global {form.results.type} *r)"
+    return f"{head}\n{{\n{loads}    r += get_global_id(0);\n    {form.code}\n}}\n"
 
 
 def plain_buffers(form: Form) -> list[Buffer]:

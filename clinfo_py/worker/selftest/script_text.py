@@ -51,7 +51,8 @@ class ScriptText:
         if isinstance(value, float) and not math.isfinite(value):
             return f'float("{value}")'
         if isinstance(value, dict):
-            return f"{{{', '.join(f'{self.literal(key)}: {self.literal(each)}' for key, each in value.items())}}}"
+            items = (f"{self.literal(key)}: {self.literal(each)}" for key, each in value.items())
+            return f"{{{', '.join(items)}}}"
         if isinstance(value, list):
             return f"[{', '.join(map(self.literal, value))}]"
         if isinstance(value, tuple):

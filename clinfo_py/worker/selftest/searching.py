@@ -101,15 +101,19 @@ class Search:
 
     def _read(self, kept: cl.Buffer) -> Array:
         rows: Array = self.session.buffers.read(kept).view(WORST)
-        return rows[(rows["error"] != UNTRIED) & (rows["error"] != np.inf)]
+        return rows[np.flatnonzero((rows["error"] != UNTRIED) & (rows["error"] != np.inf))]
 
     def _launch(self, kept: cl.Buffer, first: int, rounds: int, *, is_given: bool = False) -> None:
         step("clEnqueueNDRangeKernel")
         numbers = np.array([first, rounds, is_given], np.uint32)
-        launch(self.session.queue, self._kernel, (kept.size // WORST.itemsize,), (self._group,), kept, *numbers).wait()
+        launch(
+            self.session.queue, self._kernel, (kept.size // WORST.itemsize,), (self._group,), kept, *numbers
+        ).wait()
 
 
-def search_all(session: Session, cases: Sequence[SearchCase], options: str, seconds: float) -> list[CaseResult]:
+def search_all(
+    session: Session, cases: Sequence[SearchCase], options: str, seconds: float
+) -> list[CaseResult]:
     """Search all inputs, or as many as take about `seconds`, and return a result for each case."""
     device = session.device
     units = min(max(device.integer("CL_DEVICE_MAX_COMPUTE_UNITS"), 4), 256)

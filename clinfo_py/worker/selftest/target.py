@@ -21,7 +21,7 @@ FP_CONFIGS = {
 
 @dataclass(frozen=True)
 class Target:
-    """`device` holds every property of the table. `free_memory` is what a case may allocate, or 0 if unknown."""
+    """`device` holds every property of the table. A case may allocate up to `free_memory`."""
 
     device: Device
     seed: int = 0

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from ...defaults import Group
 from ...protocol import CaseList, CaseStarted, ListCases, RunCases, SelftestSettings, WriteReproducer
 from ...report import Device
-from ...catalogue.selftest import Group
 from ...report.selftest_results import CaseResult
 from ..channel import emit, step
 from ..runtime.session import Session
@@ -42,7 +42,9 @@ def _named(task: RunCases | WriteReproducer) -> list[Case]:
     listed = _cases_of(task.device, task.settings, task.cases.group)
     by_name = {case.name: case for case in listed if isinstance(case, Case)}
     return [
-        case.at(task.inputs[case.name]) if isinstance(case, SearchCase) and task.inputs.get(case.name) else case
+        case.at(task.inputs[case.name])
+        if isinstance(case, SearchCase) and task.inputs.get(case.name)
+        else case
         for case in (by_name[name] for name in task.cases.names)
     ]
 
@@ -60,7 +62,7 @@ def list_sets(task: ListCases) -> CaseList:
 
 @np.errstate(all="ignore")
 def run_cases(session: Session, task: RunCases) -> None:
-    """Build a set of cases, and stream the result of each that is wanted. A wrong one is run a second time."""
+    """Build a set of cases, and stream the result of each that is wanted. A wrong one is run twice."""
     for result in _results(session, task):
         if result.case in task.wanted:
             emit(result)
@@ -71,7 +73,9 @@ def _results(session: Session, task: RunCases) -> Iterator[CaseResult]:
     options = f"{cases[0].options} {UNOPTIMISED}" if task.unoptimised else cases[0].options
     if searches := _of_type(cases, SearchCase):
         everything = _of_type(_cases_of(task.device, task.settings, task.cases.group), SearchCase)
-        yield from search_all(session, searches, options, task.settings.search_seconds * len(searches) / len(everything))
+        yield from search_all(
+            session, searches, options, task.settings.search_seconds * len(searches) / len(everything)
+        )
     if expressions := _of_type(cases, ExpressionCase):
         fused = ExpressionProgram(session, expressions, options)
         results = fused.run_all()
@@ -109,7 +113,9 @@ def write_reproducer(session: Session, task: WriteReproducer) -> str:
         program = ExpressionProgram(session, together, case.options)
         index = together.index(case)
         first = sum(map(len, program.forms[:index]))
-        for number, (form, found) in enumerate(zip(program.forms[index], program.evaluate()[index], strict=True), first):
+        for number, (form, found) in enumerate(
+            zip(program.forms[index], program.evaluate()[index], strict=True), first
+        ):
             if not form.expected.accepts(found).all():
                 lane = worst_wrong_lane(form, found)
                 item, position = divmod(lane, form.result_width)
@@ -118,7 +124,9 @@ def write_reproducer(session: Session, task: WriteReproducer) -> str:
                         return script.of_form(case, smaller, its_lane)
                 return script.of_program(program, number, lane, is_built=True)
     program = ExpressionProgram(session, expressions, case.options)
-    return script.of_program(program, sum(map(len, program.forms[: expressions.index(case)])), 0, is_built=False)
+    return script.of_program(
+        program, sum(map(len, program.forms[: expressions.index(case)])), 0, is_built=False
+    )
 
 
 def _fails_plainly(session: Session, case: Case, form: Form, lane: int) -> bool:

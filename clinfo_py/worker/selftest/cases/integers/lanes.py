@@ -1,4 +1,4 @@
-"""Operations across the lanes of a vector: swizzles, literals, shuffles, any, all and integer dot products."""
+"""Operations across the lanes of a vector: swizzles, literals, shuffles, any, all and dot products."""
 
 import itertools
 from collections.abc import Callable, Iterator

@@ -142,8 +142,14 @@ BINARY: dict[str, Callable[[Lane, int, int], int | None]] = {
     ">>": lambda lane, a, b: a >> b % lane.type.bits,
 }
 COMPARISONS: dict[str, Callable[[int, int], object]] = {
-    **{"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge},
-    **{"&&": lambda a, b: a and b, "||": lambda a, b: a or b},
+    "==": eq,
+    "!=": ne,
+    "<": lt,
+    "<=": le,
+    ">": gt,
+    ">=": ge,
+    "&&": lambda a, b: a and b,
+    "||": lambda a, b: a or b,
 }
 
 

@@ -97,17 +97,17 @@ def _arguments(target: Target, name: str, stored: Scalar, accesses: list[Access]
         start = each.start + each.stride
         copied[:, number, start : start + each.width] = True
         padding[:, number, start + each.width : start + each.stride] = True
-    clear = partial(without_padding, np.flatnonzero(padding))
+    clear = partial(without_padding, padding)
     return [
         Buffer("in", first),
         Buffer("fixed", second),
-        Buffer("through_local", around, clear(np.where(copied, first, around)), clear),
-        Buffer("through_private", around, clear(np.where(copied, second, around)), clear),
+        Buffer("through_local", around, clear(np.choose(copied, [around, first])), clear),
+        Buffer("through_private", around, clear(np.choose(copied, [around, second])), clear),
         np.uint32(1),
     ]
 
 
 def without_padding(padding: Array, values: Array) -> Array:
     """Clear the element after each vstorea_half3, which the specification does not clearly protect."""
-    values.flat[padding] = 0
+    values[padding] = 0
     return values

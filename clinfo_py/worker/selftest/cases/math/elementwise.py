@@ -14,7 +14,9 @@ from ...expected import Expected
 from ...expressions import NAMES, ExpressionCase, Form, Measured, lanewise, statement
 from ...scalars import DOUBLE, INT, WIDTHS, Scalar
 from ...target import Target
-from .functions import FUNCTIONS, LONG, Function, Result
+from .domains import every
+from .functions import FUNCTIONS
+from .row import LONG, Function, Result
 
 # The number of inputs, by the number of operands.
 COUNTS = {1: 16 * inputs.LANES, 2: 28 * inputs.LANES, 3: 28 * inputs.LANES}
@@ -116,7 +118,7 @@ class TypedFunction:
 
     def is_defined(self, *columns: Array) -> Array:
         domains = (self.function.domain, self.function.flushed_domain if self.flushes else None)
-        return np.all([np.ones(len(columns[0]), bool), *(each(*columns) for each in domains if each)], axis=0)
+        return every(np.ones(len(columns[0]), bool), *(each(*columns) for each in domains if each))
 
     def _random(self, random: np.random.Generator, scalar: Scalar, count: int) -> Array:
         values = inputs.random_values(random, scalar, count)

@@ -11,7 +11,8 @@ from ...expressions import ExpressionCase, Measured, statement
 from ...scalars import DOUBLE, FLOAT
 from ...target import Target
 from .elementwise import TypedFunction
-from .functions import FUNCTIONS, Function, Result
+from .functions import FUNCTIONS
+from .row import Function, Result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,9 +63,9 @@ def _body(function: Function, code: str, scalar: str) -> str:
 
 def _source(number: int, typed: TypedFunction) -> str:
     function = typed.function
-    is_exact = int(not typed.limit)
+    flags = ", ".join(str(int(each)) for each in (not typed.limit, typed.flushes, function.signed_zeros))
     return (
         f"double single_{number}(float a) {_body(function, function.code, 'float')}\n"
         f"double double_{number}(double a) {_body(function, function.in_double or function.code, 'double')}\n"
-        f"SEARCH({number}, {function.searched}, {is_exact}, {int(typed.flushes)}, {int(function.signed_zeros)})\n"
+        f"SEARCH({number}, {function.searched}, {flags})\n"
     )

@@ -4,148 +4,21 @@ The limits are those of the OpenCL C specification, in its section "Relative Err
 """
 
 import operator
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from collections.abc import Iterator
+from dataclasses import replace
 from math import inf
 
 import gmpy2 as mp
-import numpy as np
 
-from ...case import Array
 from ...precise import Reference
-from ...scalars import DOUBLE, FLOAT, FLOATS, HALF, WIDTHS, Scalar
+from ...scalars import FLOAT
+from . import domains
 from . import references as own
+from .row import COSTLY, EXACT, LONG, Function, Limits, Result, ulp
 
-Rows = Callable[..., Array]
-# The cost of a function that is a long routine, as `Case.cost` counts it.
-LONG, COSTLY = 120, 400
-
-
-@dataclass(frozen=True)
-class Limits:
-    """The largest errors allowed, in ulp: 0 for a correctly rounded result, and infinity for any."""
-
-    single: float
-    double: float
-    half: float
-    embedded_single: float
-    embedded_half: float
-
-    def of(self, scalar: Scalar, *, embedded: bool) -> float:
-        if embedded and scalar is not DOUBLE:
-            return self.embedded_half if scalar is HALF else self.embedded_single
-        return {HALF: self.half, FLOAT: self.single, DOUBLE: self.double}[scalar]
-
-
-def ulp(limit: float, half: float = 2, embedded_half: float = 3, embedded: float = 0) -> Limits:
-    """Return the limits of a function that has the same one in single and double precision."""
-    return Limits(limit, limit, half, embedded or limit, embedded_half)
-
-
-EXACT, ANY, REDUCED = ulp(0, 0, 0), ulp(inf, inf, inf), ulp(8192)
+ANY, REDUCED = ulp(inf, inf, inf), ulp(8192)
 DIVISION, SQUARE_ROOT = Limits(2.5, 0, 1, 3, 1), Limits(3, 0, 1.5, 4, 1.5)
 EXPONENTIAL, POWER = ulp(3, embedded=4), ulp(16, 4, 5)
-
-
-class Result(Enum):
-    FLOAT = auto()
-    INT = auto()
-    # 1 in an int for a scalar, and all bits set in a lane of the operand's size for a vector.
-    TRUTH = auto()
-
-
-@dataclass(frozen=True)
-class Function:
-    """A row of the table. In `code`, {T} is the operands' vector type and {I} the int vector of that width.
-
-    `operands` has a letter for each: f for a floating-point number, and i for an int. Half of the random
-    inputs lie in `span`. `domain` picks the inputs that have a defined result, and `prescribed` those for
-    which the specification allows no error, beside true zeros, infinities and NaNs. `scalars` numbers the
-    operands that are scalars even beside vectors. An `absolute` limit is not in ulp.
-    """
-
-    code: str
-    reference: Reference
-    limits: Limits = EXACT
-    operands: str = "f"
-    span: tuple[float, float] = (-8, 8)
-    domain: Rows | None = None
-    prescribed: Rows | None = None
-    result: Result = Result.FLOAT
-    name: str = ""
-    types: tuple[Scalar, ...] = FLOATS
-    scalars: tuple[int, ...] = ()
-    absolute: bool = False
-    signed_zeros: bool = True
-    # A second way in which the device may compute it.
-    alternative: Reference | None = None
-    # Whether it rounds as the device does by default, which may be toward zero.
-    basic: bool = False
-    may_flush: bool = False
-    # The inputs that are left where subnormal numbers are flushed, if the usual allowance is not enough.
-    flushed_domain: Rows | None = None
-    # A flag of the type's FP configuration, and the build option that it makes available.
-    option: tuple[str, str] | None = None
-    # For --exhaustive: `domain` as OpenCL C, or None to leave the row out; and its reference, if `code` is not.
-    searched: str | None = "true"
-    in_double: str = ""
-    widths: tuple[int, ...] = WIDTHS
-    since: tuple[int, int] = (1, 0)
-    cost: float = LONG
-
-    @property
-    def title(self) -> str:
-        return self.name or self.code
-
-
-def _at_zero(a: Array, *others: Array) -> Array:
-    return np.equal(a, 0)
-
-
-def _at_infinity(a: Array) -> Array:
-    return np.isinf(a)
-
-
-def _exact_powers(a: Array, b: Array) -> Array:
-    return np.any([b == 0, a == 1, np.isinf(b)], axis=0)
-
-
-def _on_an_axis(a: Array, b: Array) -> Array:
-    return np.any([a == 0, b == 0, np.isinf(a), np.isinf(b)], axis=0)
-
-
-def _finite(*columns: Array) -> Array:
-    return np.all(np.isfinite(columns), axis=0)
-
-
-def _has_sign(*columns: Array) -> Array:
-    """MPFR does not keep the sign of a NaN."""
-    return np.logical_not(np.isnan(columns[-1]))
-
-
-def _moderate(*columns: Array) -> Array:
-    """Pick the rows in which no product overflows or underflows."""
-    bound = float(np.finfo(columns[0].dtype).max) ** 0.25
-    return np.all([(abs(each) < bound) & (abs(each) > 1 / bound) for each in columns], axis=0)
-
-
-def _small(*columns: Array) -> Array:
-    return np.all(np.abs(columns) <= 8, axis=0)
-
-
-def _reducible(a: Array) -> Array:
-    return np.logical_or(abs(a) <= 2**16, ~np.isfinite(a))
-
-
-def _not_negative_zero(a: Array) -> Array:
-    """No rule says which infinity rsqrt gives there."""
-    return np.logical_or(a != 0, ~np.signbit(a))
-
-
-def _well_above_subnormal(a: Array, b: Array) -> Array:
-    tiny = np.finfo(a.dtype).tiny
-    return np.logical_and(~(abs(a) <= tiny), ~(abs(b) < tiny) | (b == 0))
 
 
 def _one(
@@ -168,7 +41,9 @@ def _with_second_result(
     limits = first.limits if result is Result.FLOAT else EXACT
     searched = None if first.limits is ANY else first.searched
     stored = replace(first, reference=second, result=result, limits=limits, searched=searched, in_double="")
-    yield replace(stored, code=f"{declaration} {call}, &e); *r = {read};", name=f"e of {call}, &e)", widths=(1, 3, 8))
+    yield replace(
+        stored, code=f"{declaration} {call}, &e); *r = {read};", name=f"e of {call}, &e)", widths=(1, 3, 8)
+    )
     code = f"{call}, r);" + (f" {declaration} e = *r; *r = {read};" if read != "e" else "")
     yield replace(stored, code=code, name=f"global e of {call}, &e)", searched=None, widths=(2, 4))
 
@@ -188,33 +63,35 @@ def _reduced(function: Function, name: str = "") -> Iterator[Function]:
     variant = replace(function, types=(FLOAT,), may_flush=True, name="", in_double=function.code)
     yield replace(variant, code=f"half_{call}", limits=REDUCED)
     yield replace(
-        variant, code=f"native_{call}", limits=ANY, domain=_ordinary, prescribed=None, signed_zeros=False, widths=(1, 4)
+        variant,
+        code=f"native_{call}",
+        limits=ANY,
+        domain=domains.ordinary,
+        prescribed=None,
+        signed_zeros=False,
+        widths=(1, 4),
     )
-
-
-def _ordinary(*columns: Array) -> Array:
-    return np.all([(each > 1 / 8) & (each < 8) for each in columns], axis=0)
 
 
 UNIT, WIDE, POSITIVE = (-1, 1), (-110, 110), (0, 4)
 
 SIN = replace(_one("sin", mp.sin, ulp(4, 2, 2)), cost=COSTLY)
-COS = replace(_one("cos", mp.cos, ulp(4, 2, 2)), prescribed=_at_zero, cost=COSTLY)
+COS = replace(_one("cos", mp.cos, ulp(4, 2, 2)), prescribed=domains.at_zero, cost=COSTLY)
 TAN = replace(_one("tan", mp.tan, ulp(5, 2.5)), cost=COSTLY)
 LGAMMA = replace(_one("lgamma", own.lgamma, ANY), widths=(1, 2, 3, 4), cost=COSTLY)
 SQRT = _one("sqrt", mp.sqrt, SQUARE_ROOT, POSITIVE)
 RSQRT = replace(
     _one("rsqrt", lambda a: 1 / mp.sqrt(a), ulp(2, 1, 1, embedded=4), POSITIVE),
-    domain=_not_negative_zero,
+    domain=domains.not_negative_zero,
     searched="bits != 0x80000000",
 )
 DIVIDE = Function("a / b", operator.truediv, DIVISION, "ff", basic=True, cost=40)
 RECIPROCAL = Function("({T})1 / a", lambda a: 1 / a, DIVISION, name="1 / a", basic=True, cost=40)
-POWR = replace(_two("powr", own.powr, POWER), prescribed=_exact_powers, span=(0, 12))
+POWR = replace(_two("powr", own.powr, POWER), prescribed=domains.exact_powers, span=(0, 12))
 LOGARITHMS = [_one(each.__name__, each, EXPONENTIAL, POSITIVE) for each in (mp.log, mp.log2, mp.log10)]
 EXPONENTIALS = [
-    replace(_one("exp", mp.exp, EXPONENTIAL, WIDE), prescribed=_at_zero),
-    replace(_one("exp2", mp.exp2, EXPONENTIAL, (-160, 160)), prescribed=_at_zero),
+    replace(_one("exp", mp.exp, EXPONENTIAL, WIDE), prescribed=domains.at_zero),
+    replace(_one("exp2", mp.exp2, EXPONENTIAL, (-160, 160)), prescribed=domains.at_zero),
     _one("exp10", mp.exp10, EXPONENTIAL, (-48, 48)),
 ]
 CORRECT_ROUNDING = ("CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT", "-cl-fp32-correctly-rounded-divide-sqrt")
@@ -252,19 +129,21 @@ MATH = (
     _one("asinpi", lambda a: mp.asin(a) / mp.const_pi(), ulp(5), UNIT),
     _one("atan", mp.atan, ulp(5)),
     _one("atanh", mp.atanh, ulp(5), UNIT),
-    replace(_one("atanpi", lambda a: mp.atan(a) / mp.const_pi(), ulp(5)), prescribed=_at_infinity),
+    replace(_one("atanpi", lambda a: mp.atan(a) / mp.const_pi(), ulp(5)), prescribed=domains.at_infinity),
     _two("atan2", mp.atan2, ulp(6)),
-    replace(_two("atan2pi", lambda a, b: mp.atan2(a, b) / mp.const_pi(), ulp(6)), prescribed=_on_an_axis),
+    replace(
+        _two("atan2pi", lambda a, b: mp.atan2(a, b) / mp.const_pi(), ulp(6)), prescribed=domains.on_an_axis
+    ),
     _one("cbrt", mp.cbrt, ulp(2, 2, 2, embedded=4)),
     _one("ceil", mp.rint_ceil),
-    replace(_two("copysign", mp.copy_sign), domain=_has_sign),
+    replace(_two("copysign", mp.copy_sign), domain=domains.has_sign),
     COS,
-    replace(_one("cosh", mp.cosh, ulp(4), WIDE), prescribed=_at_zero),
-    replace(_one("cospi", own.cospi, ulp(4, 2, 2)), prescribed=_at_zero),
-    replace(_one("erf", mp.erf, ulp(16, 4, 4), (-4, 4)), prescribed=_at_infinity),
-    replace(_one("erfc", mp.erfc, ulp(16, 4, 4), (-4, 12)), prescribed=_at_infinity),
+    replace(_one("cosh", mp.cosh, ulp(4), WIDE), prescribed=domains.at_zero),
+    replace(_one("cospi", own.cospi, ulp(4, 2, 2)), prescribed=domains.at_zero),
+    replace(_one("erf", mp.erf, ulp(16, 4, 4), (-4, 4)), prescribed=domains.at_infinity),
+    replace(_one("erfc", mp.erfc, ulp(16, 4, 4), (-4, 12)), prescribed=domains.at_infinity),
     *EXPONENTIALS,
-    replace(_one("expm1", mp.expm1, EXPONENTIAL), prescribed=_at_infinity),
+    replace(_one("expm1", mp.expm1, EXPONENTIAL), prescribed=domains.at_infinity),
     _one("fabs", abs),
     _two("fdim", own.fdim),
     _one("floor", mp.rint_floor),
@@ -294,7 +173,7 @@ MATH = (
         mp.fma,
         Limits(0, inf, inf, inf, inf),
         "fff",
-        domain=_moderate,
+        domain=domains.moderate,
         alternative=lambda a, b, c: a * b + c,
         signed_zeros=False,
         cost=25,
@@ -303,8 +182,8 @@ MATH = (
     replace(_two("minmag", own.minmag), signed_zeros=False, since=(1, 1)),
     *_with_second_result(_one("modf", own.modf), mp.rint_trunc, Result.FLOAT),
     Function("nan(as_{U}(a))", lambda a: mp.nan(), name="nan(a)", searched=None, cost=25),
-    replace(_two("nextafter", own.nextafter), flushed_domain=_well_above_subnormal),
-    replace(_two("pow", operator.pow, POWER), prescribed=_exact_powers, span=(-4, 12)),
+    replace(_two("nextafter", own.nextafter), flushed_domain=domains.well_above_subnormal),
+    replace(_two("pow", operator.pow, POWER), prescribed=domains.exact_powers, span=(-4, 12)),
     Function(
         "pown(a, b)",
         lambda a, b: a ** mp.mpfr(b),
@@ -329,7 +208,7 @@ MATH = (
     _one("sinpi", own.sinpi, ulp(4, 2, 2)),
     SQRT,
     TAN,
-    replace(_one("tanh", mp.tanh, ulp(5)), prescribed=_at_infinity),
+    replace(_one("tanh", mp.tanh, ulp(5)), prescribed=domains.at_infinity),
     _one("tanpi", own.tanpi, ulp(6)),
     replace(_one("tgamma", mp.gamma, ulp(16, 4, 4), (-36, 36)), cost=COSTLY),
     _one("trunc", mp.rint_trunc),
@@ -339,7 +218,7 @@ REDUCED_PRECISION = (
     *(
         row
         for each in (COS, SIN, TAN)
-        for row in _reduced(replace(each, domain=_reducible, searched="fabs(a) <= 65536"))
+        for row in _reduced(replace(each, domain=domains.reducible, searched="fabs(a) <= 65536"))
     ),
     *(row for each in (*EXPONENTIALS, *LOGARITHMS, POWR, RSQRT, SQRT) for row in _reduced(each)),
     *_reduced(DIVIDE, "divide(a, b)"),
@@ -354,21 +233,21 @@ COMMON = tuple(
         ),
         _one("degrees", mp.degrees, ulp(2, 2, 2)),
         _one("radians", mp.radians, ulp(2, 2, 2)),
-        *_with_scalars(replace(_two("max", max), domain=_finite), 1),
-        *_with_scalars(replace(_two("min", min), domain=_finite), 1),
+        *_with_scalars(replace(_two("max", max), domain=domains.finite), 1),
+        *_with_scalars(replace(_two("min", min), domain=domains.finite), 1),
         *_with_scalars(
             Function(
                 "mix(a, b, c)",
                 lambda a, b, c: a + (b - a) * c,
                 Limits(1e-3, inf, inf, inf, inf),
                 "fff",
-                domain=lambda a, b, c: _small(a, b) & (c >= 0) & (c <= 1),
+                domain=lambda a, b, c: domains.small(a, b) & (c >= 0) & (c <= 1),
                 absolute=True,
             ),
             2,
         ),
         *_with_scalars(
-            replace(_two("step", lambda edge, x: mp.mpfr(0 if x < edge else 1)), domain=_finite), 0
+            replace(_two("step", lambda edge, x: mp.mpfr(0 if x < edge else 1)), domain=domains.finite), 0
         ),
         *_with_scalars(
             Function(
@@ -376,7 +255,7 @@ COMMON = tuple(
                 own.smoothstep,
                 Limits(1e-5, inf, inf, inf, inf),
                 "fff",
-                domain=lambda a, b, c: _small(a, b, c) & (b - a > 1 / 8),
+                domain=lambda a, b, c: domains.small(a, b, c) & (b - a > 1 / 8),
                 absolute=True,
             ),
             0,
@@ -395,7 +274,7 @@ RELATIONAL = (
     _test("isinf(a)", mp.is_infinite, "f"),
     _test("isnan(a)", mp.is_nan, "f"),
     _test("isnormal(a)", own.is_normal, "f"),
-    replace(_test("signbit(a)", mp.is_signed, "f"), domain=_has_sign),
+    replace(_test("signbit(a)", mp.is_signed, "f"), domain=domains.has_sign),
     Function(
         "select(a, b, {C}(c < 0))",
         lambda a, b, c: b if c < 0 else a,
@@ -407,7 +286,7 @@ RELATIONAL = (
         "bitselect(a, b, -({T})0)",
         mp.copy_sign,
         operands="ff",
-        domain=_finite,
+        domain=domains.finite,
         name="bitselect(a, b, -0.0)",
         cost=25,
     ),

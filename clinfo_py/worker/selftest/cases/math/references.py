@@ -75,7 +75,7 @@ def remquo_quotient(x: Number, y: Number) -> int:
     """Return the sign and the low seven bits of the quotient, which are all that a device must give."""
     if not is_finite(x) or not gmpy2.is_regular(y):
         return 0
-    quotient = int(round(gmpy2.mpq(x) / gmpy2.mpq(y)))
+    quotient: int = round(gmpy2.mpq(x) / gmpy2.mpq(y))
     return abs(quotient) % 128 * (-1 if quotient < 0 else 1)
 
 

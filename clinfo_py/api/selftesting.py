@@ -1,0 +1,90 @@
+"""The function behind `selftest`."""
+
+import os
+import re
+import tempfile
+import zlib
+from pathlib import Path
+
+from ..defaults import GROUPS, SEARCH_SECONDS, TIMEOUT, Group
+from ..errors import UsageError, suggestion
+from ..probe import health
+from ..probe.device import DeviceProbe
+from ..probe.selftest import SelftestOptions, run_selftest
+from ..report import Device, Report
+from ..rules.selection import narrow, parse_selection
+from ..units import expand_path, split_words
+from .arguments import DeviceSelectors, Progress, Seconds, Words
+from .probing import diagnosed, start_probe
+
+LARGEST_SEED = (1 << 63) - 1
+
+
+def selftest(
+    devices: DeviceSelectors = (),
+    types: Words = (),
+    *,
+    tests: Words = (),
+    exhaustive: bool = False,
+    seed: int | str = 0,
+    reproducers: str | os.PathLike[str] | None = None,
+    timeout: Seconds = TIMEOUT,
+    progress: Progress = None,
+) -> Report:
+    """Test whether each selected device computes correctly. The results are in each device's `selftest`."""
+    selection, groups, number = parse_selection(devices, types), _parse_groups(tests), _parse_seed(seed)
+    if exhaustive and "math" not in groups:
+        raise UsageError("--exhaustive searches the functions of the group math, and --test leaves that out.")
+    save = None if reproducers is None else ReproducerFolder(os.fspath(reproducers)).save
+    options = SelftestOptions(groups, number, SEARCH_SECONDS if exhaustive else 0, save)
+    with start_probe("selftest", "applicable", timeout, progress) as machine:
+        probes = machine.discover(selection.choose)
+        machine.examine(probes, DeviceProbe.validate, keep_first=True)
+        # In turn, since building takes every processor, and a second card of a model finds the first's cache.
+        for probe in probes:
+            run_selftest(probe, options)
+            health.read_again(probe)
+            probe.release()
+        return narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
+
+
+def _parse_groups(tests: Words) -> tuple[Group, ...]:
+    words = split_words(tests)
+    for word in words:
+        if word.lower() not in (*GROUPS, "all"):
+            raise UsageError(
+                f"--test {word!r} is not one of {', '.join(GROUPS)}.{suggestion(word.lower(), GROUPS)}"
+            )
+    wanted = {word.lower() for word in words}
+    return tuple(group for group in GROUPS if not wanted or wanted & {group, "all"})
+
+
+def _parse_seed(seed: int | str) -> int:
+    text = str(seed).strip()
+    if not text.isdecimal() or len(text) > 20 or int(text) > LARGEST_SEED:
+        raise UsageError(f"--seed {seed!r} is not a whole number from 0 to {LARGEST_SEED}.")
+    return int(text)
+
+
+class ReproducerFolder:
+    """The folder of --reproducers. Making it refuses one that cannot be written, before the work starts."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._path = name, Path(expand_path(name))
+        if not name:
+            raise UsageError("--reproducers '' names no folder.")
+        try:
+            self._path.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._path).close()
+        except (OSError, ValueError) as error:
+            problem = (
+                "it is a file" if isinstance(error, FileExistsError) else getattr(error, "strerror", error)
+            )
+            raise UsageError(f"--reproducers {name!r} cannot be written: {problem}.") from None
+
+    def save(self, device: Device, group: Group, case: str, script: str) -> str:
+        """Write a script and return its path. Its name ends in a checksum, so none replaces another."""
+        words = "-".join(re.findall(r"[a-z0-9_]+", f"{device.id} {group} {case}".lower()))
+        path = self._path / f"{words[:80]}-{zlib.crc32(script.encode()):08x}.py"
+        path.write_text(script, encoding="utf-8")
+        return str(path)

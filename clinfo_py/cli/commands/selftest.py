@@ -1,0 +1,70 @@
+from typing import Annotated
+
+from typer import Option
+
+from ...defaults import GROUPS, TIMEOUT
+from .. import options
+
+EXAMPLES = """clinfo-py selftest
+clinfo-py selftest --test programs,atomics --seed 7
+clinfo-py selftest --device 0:0 --reproducers faults
+clinfo-py selftest --type gpu --test math --exhaustive"""
+
+
+def _complete_group(incomplete: str) -> list[str]:
+    return options.completions(GROUPS, incomplete)
+
+
+def command(
+    devices: options.DeviceOption = None,
+    types: options.TypeOption = None,
+    tests: Annotated[
+        list[str] | None,
+        Option(
+            "--test",
+            metavar="GROUP",
+            help=f"Only these groups: {', '.join(GROUPS)}.",
+            autocompletion=_complete_group,
+        ),
+    ] = None,
+    exhaustive: Annotated[
+        bool,
+        Option(
+            "--exhaustive",
+            help="Try all 2^32 inputs of each one-argument float function, or as many as take ten minutes.",
+        ),
+    ] = False,
+    seed: Annotated[
+        int,
+        Option(
+            "--seed",
+            metavar="N",
+            parser=options.whole_number,
+            help="Choose other random inputs and programs.",
+        ),
+    ] = 0,
+    reproducers: Annotated[
+        str | None,
+        Option("--reproducers", metavar="DIR", help="Save a standalone pyopencl script for each failure."),
+    ] = None,
+    timeout: options.TimeoutOption = str(TIMEOUT),
+    *,
+    outputs: options.JUnitOptions,
+) -> int:
+    """Test whether the driver computes correctly."""
+    from ...api.selftesting import selftest
+    from ...render.selftest import view
+    from ..output import Output
+
+    with Output(outputs) as output:
+        report = selftest(
+            devices or (),
+            types or (),
+            tests=tests or (),
+            exhaustive=exhaustive,
+            seed=seed,
+            reproducers=reproducers,
+            timeout=timeout,
+            progress=output.progress,
+        )
+    return output.show_report(report, view, tells_findings=True)
