@@ -73,8 +73,9 @@ def new_image(queue: cl.CommandQueue, access: int, order: str, channel: str, pix
     flags: Any = access
     if layout not in cl.get_supported_image_formats(queue.context, flags, cl.mem_object_type.IMAGE2D):
         raise Skip("needs an image format that the driver does not list")
-    shape = (pixels.shape[1], pixels.shape[0])
-    return cl.create_image(queue.context, flags | cl.mem_flags.COPY_HOST_PTR, layout, shape, hostbuf=pixels)
+    # On OpenCL 1.1, pyopencl fails without a pitch.
+    shape, pitch = (pixels.shape[1], pixels.shape[0]), pixels.strides[:1]
+    return cl.create_image(queue.context, flags | cl.mem_flags.COPY_HOST_PTR, layout, shape, pitch, pixels)
 
 
 def read_image(queue: cl.CommandQueue, image: cl.Image, like: Array, origin: tuple[int, ...] = (0,)) -> Array:
