@@ -5,7 +5,7 @@ DESTDIR ?=
 BIN := .venv/bin
 INSTALLED := $(PREFIX)/lib/clinfo-py
 
-.PHONY: run test lint runtime generated install uninstall clean
+.PHONY: run test miscompilations lint runtime generated install uninstall clean
 
 run: runtime
 	$(BIN)/clinfo-py list
@@ -13,6 +13,10 @@ run: runtime
 
 test: .venv/test runtime
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet
+
+# One at a time: each run already builds on every processor.
+miscompilations: .venv/test
+	$(BIN)/pytest --quiet tests/miscompilations/*.py
 
 lint: .venv/lint
 	$(BIN)/ruff check .
