@@ -256,6 +256,8 @@ class Failure(Struct, frozen=True):
     text: str
     evidence: tuple[str, ...] = ()
     function: str = ""
+    # Whether the refusal was for lack of memory or resources.
+    is_shortage: bool = False
 
 
 class Reply(Struct, frozen=True, tag=True):

@@ -106,7 +106,13 @@ class Connection:
         if not isinstance(call.outcome, Reply):
             raise cast(Exception, call.outcome)
         if failure := call.outcome.failure:
-            raise Fault(failure.kind, failure.text, failure.evidence, function=failure.function)
+            raise Fault(
+                failure.kind,
+                failure.text,
+                failure.evidence,
+                function=failure.function,
+                is_shortage=failure.is_shortage,
+            )
         return cast(Result, msgspec.json.decode(call.outcome.result, type=result_type))
 
     def kill(self) -> None:

@@ -12,7 +12,7 @@ from ..report import Depth, Device, Health, kinds
 from .faults import Fault
 from .queries import PropertyProbe
 
-BUILDING = {"clCreateProgramWithSource", "clBuildProgram", "clCreateKernel", "clCreateKernelsInProgram"}
+BUILDING = {"clCreateProgramWithSource", "clBuildProgram", "clCreateKernel"}
 # Some drivers finish compiling a kernel at its first launch.
 LAUNCHING = "clEnqueueNDRangeKernel"
 

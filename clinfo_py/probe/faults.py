@@ -43,8 +43,10 @@ class Fault(Exception):
         function: str = "",
         steps: Sequence[Step] = (),
         ending: str = "",
+        is_shortage: bool = False,
     ) -> None:
         super().__init__(text)
+        self.is_shortage = is_shortage
         self.kind, self.text, self.function, self.steps, self.ending = kind, text, function, steps, ending
         self.evidence = tuple(line[-EVIDENCE_WIDTH:] for line in evidence if line.strip())[-EVIDENCE_LINES:]
 

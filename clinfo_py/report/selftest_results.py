@@ -126,3 +126,11 @@ class CaseResult(Struct, frozen=True, tag=True, omit_defaults=True):
         first, other = (each and replace(each, evidence=()) for each in (self.failure, second.failure))
         again = "same" if first == other else "different" if other else "passed"
         return replace(self, failure=replace(self.failure, again=again))
+
+    def after_unoptimised_run(self, plain: "CaseResult") -> "CaseResult":
+        """Return this failure with how a build without optimisation did, unless the case builds nothing."""
+        if not self.failure or plain.skipped:
+            return self
+        return replace(
+            self, failure=replace(self.failure, unoptimised="failed" if plain.failure else "passed")
+        )

@@ -16,7 +16,7 @@ class Refused(TaskError):
     def __init__(self, function: str, code: int, detail: str = "", evidence: tuple[str, ...] = ()) -> None:
         self.code = code
         text = f"{call_name(function, detail)} returned {error_name(code)} ({error_meaning(code)})"
-        self.failure = Failure("refused", text, evidence, function)
+        self.failure = Failure("refused", text, evidence, function, code in OUT_OF_MEMORY_CODES)
 
 
 class WrongData(TaskError):

@@ -15,6 +15,7 @@ from ..pool import PoolClient
 
 # A set that breaks is cut into this many parts. Fewer parts would mean more rounds of timeouts.
 PARTS = 6
+MOST_NAMED = 4
 
 Inputs = Mapping[str, tuple[int, ...]]
 
@@ -24,6 +25,8 @@ class Outcome(NamedTuple):
 
     result: CaseResult
     cases: CaseSet
+    # Whether the failure could come of a busy machine, which can be slow or short of memory for a moment.
+    is_doubtful: bool = False
 
 
 class Attempt(NamedTuple):
@@ -49,24 +52,24 @@ class CaseRunner:
             self.make_context()
 
     def run(self, cases: CaseSet, record: Callable[[Outcome], bool]) -> None:
-        """Run every case, and each failed one again. `record` gets each outcome, and can end the run."""
-        failed: list[Outcome] = []
+        """Run every case, and each failed one again. `record` gets each outcome, and can end the run.
+
+        A later outcome of a case replaces an earlier one.
+        """
+        wrong: dict[str, Outcome] = {}
         for outcome in map(self._confirmed, self._settle(cases, cases.names, {}, unoptimised=False)):
-            failed += [outcome] if outcome.result.failure else []
+            if (failure := outcome.result.failure) and failure.kind == "wrong-result":
+                wrong[failure.case] = outcome
             if not record(outcome):
                 return
-        inputs = {each.result.case: each.result.worst_inputs for each in failed}
-        by_name = {each.result.case: each for each in failed}
-        plain = self._settle(cases.holding(by_name), tuple(by_name), inputs, unoptimised=True)
-        for second, _ in plain:
-            first, program = by_name[second.case]
-            if first.failure and not second.skipped:
-                failure = replace(first.failure, unoptimised="failed" if second.failure else "passed")
-                record(Outcome(replace(first, failure=failure), program))
+        inputs = {name: each.result.worst_inputs for name, each in wrong.items()}
+        for plain, *_ in self._settle(cases.holding(wrong), tuple(wrong), inputs, unoptimised=True):
+            first = wrong[plain.case]
+            record(first._replace(result=first.result.after_unoptimised_run(plain)))
 
     def reproducer(self, outcome: Outcome) -> str:
         """Return the script for a failure. Where trying it out breaks the driver, it is written untried."""
-        result, cases = outcome
+        result, cases, _ = outcome
         assert result.failure
         summary = f"{result.failure.summary}. {result.failure.diagnosis}"
         inputs = {result.case: result.worst_inputs}
@@ -81,15 +84,19 @@ class CaseRunner:
         return self._client.call(task, full_timeout=True)
 
     def _confirmed(self, outcome: Outcome) -> Outcome:
-        """Return the outcome after a second run. The worker has already given a wrong result one."""
-        result, cases = outcome
-        if not result.failure or result.failure.again:
+        """Run a case that gave no result again, and then without optimisation, in the same program."""
+        result, cases, is_doubtful = outcome
+        if not result.failure or result.failure.kind == "wrong-result":
             return outcome
-        second = self._attempt(cases, (result.case,), {}, unoptimised=False)
-        again = second.results[0] if second.results else _lost(result.case, second.fault, cases)
-        # A busy machine can be slow or short of memory for a moment, but nothing excuses a crash.
-        is_excused = result.failure.kind != "crash" and second.results
-        return Outcome(again if is_excused else result.after_second_run(again), cases)
+
+        def run(*, unoptimised: bool) -> CaseResult:
+            results, _, fault = self._attempt(cases, (result.case,), {}, unoptimised=unoptimised)
+            return results[0] if results else _lost(result.case, fault, cases).result
+
+        again = run(unoptimised=False)
+        if is_doubtful and (not again.failure or again.failure.kind == "wrong-result"):
+            return Outcome(again, cases)
+        return Outcome(result.after_second_run(again).after_unoptimised_run(run(unoptimised=True)), cases)
 
     def _settle(
         self, cases: CaseSet, wanted: tuple[str, ...], inputs: Inputs, *, unoptimised: bool
@@ -101,9 +108,9 @@ class CaseRunner:
             ended = {running, *(each.case for each in results)}
             wanted = tuple(name for name in wanted if name not in ended)
             if running:
-                yield Outcome(_lost(running, fault, cases), cases)
+                yield _lost(running, fault, cases)
             elif wanted and len(cases.units) == 1:
-                yield from (Outcome(_lost(name, fault, cases), cases) for name in wanted)
+                yield from (_lost(name, fault, cases) for name in wanted)
                 return
             elif wanted:
                 yield from self._settle_parts(cases, wanted, inputs, fault, unoptimised=unoptimised)
@@ -118,23 +125,30 @@ class CaseRunner:
         *,
         unoptimised: bool,
     ) -> Iterable[Outcome]:
-        """Yield the outcomes of the parts. If only the whole crashes, one of its cases stands for it."""
+        """Yield the outcomes of the parts. A crash that none of them repeats needs several cases together."""
         units = cases.holding(wanted).units
         size = math.ceil(len(units) / PARTS)
-        is_unexplained = fault is not None and fault.kind == "crashed"
-        held: Outcome | None = None
+        is_unexplained = fault is not None and fault.kind == "crashed" and not unoptimised
         for start in range(0, len(units), size):
             part = replace(cases, units=units[start : start + size])
             names = tuple(name for name in part.names if name in wanted)
             for outcome in self._settle(part, names, inputs, unoptimised=unoptimised):
                 failure = outcome.result.failure
                 is_unexplained &= not failure or failure.kind != "crash"
-                if held or failure:
-                    yield outcome
-                else:
-                    held = outcome
-        if held:
-            yield Outcome(_lost(held.result.case, fault, cases), cases) if is_unexplained else held
+                yield outcome
+        if is_unexplained:
+            fewest = self._fewest_that_crash(cases)
+            yield _lost(fewest.units[-1][0], fault, fewest)
+
+    def _fewest_that_crash(self, cases: CaseSet) -> CaseSet:
+        """Leave out halves of the set, then quarters and so on, wherever the rest still crashes."""
+        size = len(cases.units)
+        while size := size // 2:
+            for start in reversed(range(0, len(cases.units), size)):
+                rest = replace(cases, units=cases.units[:start] + cases.units[start + size :])
+                fault = rest.units and self._attempt(rest, (), {}, unoptimised=False).fault
+                cases = rest if fault and fault.kind == "crashed" else cases
+        return cases
 
     def _attempt(
         self, cases: CaseSet, wanted: tuple[str, ...], inputs: Inputs, *, unoptimised: bool
@@ -166,16 +180,14 @@ class CaseRunner:
             self._client.disconnect()
 
 
-def _lost(case: str, fault: Fault | None, cases: CaseSet) -> CaseResult:
+def _lost(case: str, fault: Fault | None, cases: CaseSet) -> Outcome:
     """Return the failure of a case that a fault kept from giving a result."""
     if fault is None:
         raise Fault("internal", f"a worker gave no result for {case}")
     refusal: FailureKind = "build-error" if fault.function in BUILDING else "error"
     kind: FailureKind = "crash" if fault.kind == "crashed" else "hang" if fault.kind == "hung" else refusal
-    others = len(cases.names) - 1
-    company = (
-        f", in one program with {others} other cases"
-        if len(cases.units) > 1 and fault.function in BUILDING
-        else ""
-    )
-    return CaseResult(case, CaseFailure(case, kind, detail=fault.text + company, evidence=fault.evidence))
+    others = [unit[0] for unit in cases.units if case not in unit]
+    is_joint = 0 < len(others) <= MOST_NAMED and fault.function in BUILDING
+    company = f", in one program with: {'; '.join(others)}" if is_joint else ""
+    failure = CaseFailure(case, kind, detail=fault.text + company, evidence=fault.evidence)
+    return Outcome(CaseResult(case, failure), cases, kind == "hang" or fault.is_shortage)

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -25,22 +26,32 @@ SHAPES = {POCL: (math.inf, 1)}
 NO_WARNINGS = "-w"
 
 
+class Kernels(dict[str, cl.Kernel]):
+    """Makes each kernel at its first use. Some drivers compile it only then, which takes long."""
+
+    def __init__(self, program: Any) -> None:
+        self._program = program
+
+    def __missing__(self, name: str) -> cl.Kernel:
+        step("clCreateKernel")
+        self[name] = cl.Kernel(self._program, name)
+        step("a sequence of calls")
+        return self[name]
+
+
 class Program:
     """One build of `source`, made when it is first needed."""
 
     def __init__(self, session: Session, source: str, options: str) -> None:
         self.session, self.source, self.options = session, source, options
-        self._kernels: dict[str, cl.Kernel] = {}
+        self._built: Any = None
 
     def build(self) -> Mapping[str, cl.Kernel]:
-        """Return its kernels by name."""
-        if self.source and not self._kernels:
-            program = self.session.programs.build(
-                self.source.encode(), f"{self.options} {NO_WARNINGS}".strip()
-            )
-            step("clCreateKernelsInProgram")
-            self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
-        return self._kernels
+        """Return its kernels by name. They are new objects, on which no earlier case has set arguments."""
+        if self.source and not self._built:
+            options = f"{self.options} {NO_WARNINGS}".strip()
+            self._built = self.session.programs.build(self.source.encode(), options)
+        return Kernels(self._built)
 
     def launch(
         self,
@@ -104,23 +115,25 @@ class ExpressionProgram(Program):
         self.forms = [list(case.forms()) for case in cases]
         self._kernel_cost, self._group = SHAPES.get(session.device.platform, USUAL_SHAPE)
         self.layout = FormKernels(share_kernels([case.cost for case in cases], self.forms, self._kernel_cost))
+        # The global and the local size of each kernel's launch. The latter is chosen when the kernel exists.
+        self.sizes: dict[str, tuple[tuple[int], tuple[int] | None]] = {
+            name: ((items,), None) for name, items in self.layout.items.items()
+        }
         super().__init__(session, program_source(cases, self.layout.source), options)
 
-    def sizes(self, kernel: str) -> tuple[tuple[int], tuple[int]]:
-        """Return the global and the local size with which a kernel is launched."""
-        group, items = (
-            min(self._group, allowed_group(self.session.queue, self.build()[kernel])),
-            self.layout.items[kernel],
-        )
-        return (items + -items % group,), (group,)
+    @cached_property
+    def _kernels(self) -> Mapping[str, cl.Kernel]:
+        return self.build()
 
     def evaluate(self) -> list[list[Array]]:
         """Launch the kernels, and return the lanes that each form of each case stored."""
-        kernels, queue, memory = self.build(), self.session.queue, self.layout.memory()
+        kernels, queue, memory = self._kernels, self.session.queue, self.layout.memory()
         buffers = [self.session.buffers.holding(each) for each in memory]
-        for name in self.layout.items:
+        for name, items in self.layout.items.items():
+            group = min(self._group, allowed_group(queue, kernels[name]))
+            self.sizes[name] = (items + -items % group,), (group,)
             step("clEnqueueNDRangeKernel")
-            launch(queue, kernels[name], *self.sizes(name), *buffers).wait()
+            launch(queue, kernels[name], *self.sizes[name], *buffers).wait()
         results = iter(self.layout.results(self.session.buffers.read(buffers[1]).view(np.uint8)))
         return [[next(results) for _ in forms] for forms in self.forms]
 

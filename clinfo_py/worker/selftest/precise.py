@@ -90,6 +90,7 @@ def with_flushing(expect: Callable[[Sequence[Array]], Expected], columns: Sequen
     """Return `expect(columns)`, widened for a device that may take any subnormal number for either zero."""
     expected = with_flushed_results(expect(columns))
     subnormal = [is_subnormal(column) for column in columns]
+    expected = with_either_zero(expected, (expected.values == 0) & np.any(subnormal, axis=0))
     alternatives = list(expected.alternatives)
     for zeros in itertools.product((None, 0.0, -0.0), repeat=len(columns)):
         flushed = [is_small for is_small, zero in zip(subnormal, zeros, strict=True) if zero is not None]

@@ -66,6 +66,7 @@ class Reproducer:
     def __init__(self, device: Device, summary: str) -> None:
         self._device, self._summary = device, summary
         self._text = ScriptText()
+        self._variables: dict[str, str] = {}
 
     def of_case(self, case: Case, program: Sequence[Case]) -> str:
         """Return the script that builds `program`, and runs its `case`."""
@@ -90,7 +91,7 @@ class Reproducer:
         lines += self._read(buffers[-1]) + self._judge(form, lane, "results")
         return self._script(program_source([case], plain_kernel(form)), case.options, lines)
 
-    def of_program(self, program: ExpressionProgram, number: int, lane: int, *, is_built: bool) -> str:
+    def of_program(self, program: ExpressionProgram, number: int, lane: int) -> str:
         """Return the script that runs all kernels of a program, and checks one lane of its form `number`."""
         layout = program.layout
         form, start = layout.forms[number], layout.starts[number]
@@ -98,14 +99,10 @@ class Reproducer:
             Buffer("operands", layout.memory()[0]),
             Buffer("results", expected=layout.memory()[1]),
         )
-        sizes = {
-            name: program.sizes(name) if is_built else ((items,), None)
-            for name, items in layout.items.items()
-        }
         lines = [
             *self._allocate(operands),
             *self._allocate(results),
-            f"for name, sizes in {sizes}.items():",
+            f"for name, sizes in {program.sizes}.items():",
             "    kernels[name].set_args(operands_buffer, results_buffer)",
             "    cl.enqueue_nd_range_kernel(queue, kernels[name], *sizes)",
             *self._read(results),
@@ -113,8 +110,17 @@ class Reproducer:
         lanes = f"results[{start}:{start + form.results.size}].view(np.{form.result.dtype.name})"
         return self._script(program.source, program.options, lines + self._judge(form, lane, lanes))
 
+    def _variable(self, buffer: Buffer) -> str:
+        """Return a name for a buffer's contents that is no keyword, and none of the script's own."""
+        if buffer.name in {*NAMES, "results", "operands"}:
+            return buffer.name
+        is_plain = buffer.name.isidentifier()
+        return self._variables.setdefault(
+            buffer.name, f"the_{buffer.name if is_plain else len(self._variables)}"
+        )
+
     def _allocate(self, buffer: Buffer) -> list[str]:
-        name, start = _variable(buffer), buffer.start()
+        name, start = self._variable(buffer), buffer.start()
         poisoned = f"np.full({start.nbytes}, {POISON:#x}, np.uint8).view(np.{start.dtype.name})"
         poisoned += f".reshape({start.shape})" if start.ndim > 1 else ""
         return [
@@ -129,7 +135,7 @@ class Reproducer:
         for each in arguments:
             if isinstance(each, Buffer):
                 lines += self._allocate(each)
-                values.append(f"{_variable(each)}_buffer")
+                values.append(f"{self._variable(each)}_buffer")
             else:
                 values.append(
                     f"cl.LocalMemory({each.size})" if isinstance(each, Local) else self._text.literal(each)
@@ -141,12 +147,12 @@ class Reproducer:
         ]
 
     def _read(self, buffer: Buffer) -> list[str]:
-        return [f"cl.enqueue_copy(queue, {_variable(buffer)}, {_variable(buffer)}_buffer)"]
+        return [f"cl.enqueue_copy(queue, {self._variable(buffer)}, {self._variable(buffer)}_buffer)"]
 
     def _compare(self, buffer: Buffer) -> list[str]:
         if buffer.expected is None:
             return []
-        name = _variable(buffer)
+        name = self._variable(buffer)
         lines = [*self._read(buffer), f"expected = {self._text.literal(buffer.expected)}"]
         if buffer.arrange:
             lines += [f"{name} = {self._text.literal(buffer.arrange)}({name})"]
@@ -201,12 +207,6 @@ class Reproducer:
             body=textwrap.indent("\n".join(body), "    "),
             data=self._text.data(),
         )
-
-
-def _variable(buffer: Buffer) -> str:
-    """Return a name for a buffer's contents that is no keyword, and none of the script's own."""
-    name = "".join(c if c.isalnum() else "_" for c in buffer.name)
-    return name if name in {*NAMES, "results", "operands"} else f"the_{name}"
 
 
 def plain_kernel(form: Form) -> str:

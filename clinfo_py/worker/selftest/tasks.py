@@ -122,11 +122,9 @@ def write_reproducer(session: Session, task: WriteReproducer) -> str:
                 for smaller, its_lane in ((form.item(item), position), (form, lane)):
                     if _fails_plainly(session, case, smaller, its_lane):
                         return script.of_form(case, smaller, its_lane)
-                return script.of_program(program, number, lane, is_built=True)
+                return script.of_program(program, number, lane)
     program = ExpressionProgram(session, expressions, case.options)
-    return script.of_program(
-        program, sum(map(len, program.forms[: expressions.index(case)])), 0, is_built=False
-    )
+    return script.of_program(program, sum(map(len, program.forms[: expressions.index(case)])), 0)
 
 
 def _fails_plainly(session: Session, case: Case, form: Form, lane: int) -> bool:

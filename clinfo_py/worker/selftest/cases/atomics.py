@@ -38,32 +38,29 @@ def swapped_if_equal(old: Array, x: Array) -> Array:
 
 
 class Operation(NamedTuple):
-    """`old_call` is in the form of OpenCL C 1.x and `new_call` in that of 2.0. x is the operand."""
+    """`name` and `arguments` are those of OpenCL C 1.x, for an operand x. `new_name` is that of 2.0."""
 
     name: str
+    new_name: str | None
     function: Callable[[Array, Array], Array]
-    old_call: str
-    new_call: str = ""
+    arguments: str = "cell, x"
     is_extended: bool = False
 
 
+EXCHANGE = Operation("xchg", "exchange", replaced)
+COMPARE_EXCHANGE = Operation("cmpxchg", "compare_exchange_strong", swapped_if_equal, "cell, x, ~x")
 OPERATIONS = (
-    Operation("add", np.add, "add(cell, x)", "atomic_fetch_add_explicit(cell, x, {order})"),
-    Operation("sub", np.subtract, "sub(cell, x)", "atomic_fetch_sub_explicit(cell, x, {order})"),
-    Operation("inc", raised, "inc(cell)"),
-    Operation("dec", lowered, "dec(cell)"),
-    Operation("xchg", replaced, "xchg(cell, x)", "atomic_exchange_explicit(cell, x, {order})"),
-    Operation(
-        "cmpxchg",
-        swapped_if_equal,
-        "cmpxchg(cell, x, ~x)",
-        "(atomic_compare_exchange_strong_explicit(cell, &seen, ~x, memory_order_relaxed, {order}), seen)",
-    ),
-    Operation("min", np.minimum, "min(cell, x)", "atomic_fetch_min_explicit(cell, x, {order})", True),
-    Operation("max", np.maximum, "max(cell, x)", "atomic_fetch_max_explicit(cell, x, {order})", True),
-    Operation("and", np.bitwise_and, "and(cell, x)", "atomic_fetch_and_explicit(cell, x, {order})", True),
-    Operation("or", np.bitwise_or, "or(cell, x)", "atomic_fetch_or_explicit(cell, x, {order})", True),
-    Operation("xor", np.bitwise_xor, "xor(cell, x)", "atomic_fetch_xor_explicit(cell, x, {order})", True),
+    Operation("add", "fetch_add", np.add),
+    Operation("sub", "fetch_sub", np.subtract),
+    Operation("inc", None, raised, "cell"),
+    Operation("dec", None, lowered, "cell"),
+    EXCHANGE,
+    COMPARE_EXCHANGE,
+    Operation("min", "fetch_min", np.minimum, is_extended=True),
+    Operation("max", "fetch_max", np.maximum, is_extended=True),
+    Operation("and", "fetch_and", np.bitwise_and, is_extended=True),
+    Operation("or", "fetch_or", np.bitwise_or, is_extended=True),
+    Operation("xor", "fetch_xor", np.bitwise_xor, is_extended=True),
 )
 SUMS = (np.add, np.subtract, raised, lowered)
 BASE_64, EXTENDED_64 = "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"
@@ -80,11 +77,19 @@ class Family(NamedTuple):
     def kernel(self) -> str:
         return f"{'new' if self.is_new else 'old'}_atomics_{self.space}_{self.scalar.name}"
 
-    def call(self, operation: Operation) -> str:
+    def builtin(self, operation: Operation) -> str:
         if self.is_new:
-            scope = "memory_scope_device" if self.space == "global" else "memory_scope_work_group"
-            return operation.new_call.format(order=f"memory_order_relaxed, {scope}")
-        return ("atom_" if self.scalar.bits == 64 else "atomic_") + operation.old_call
+            return f"atomic_{operation.new_name}_explicit"
+        return f"{'atom' if self.scalar.bits == 64 else 'atomic'}_{operation.name}"
+
+    def call(self, operation: Operation) -> str:
+        """Return an expression that does the operation, and gives the cell's old value."""
+        if not self.is_new:
+            return f"{self.builtin(operation)}({operation.arguments})"
+        order = f"memory_order_relaxed, memory_scope_{'device' if self.space == 'global' else 'work_group'}"
+        if operation is COMPARE_EXCHANGE:
+            return f"({self.builtin(operation)}(cell, &seen, ~x, memory_order_relaxed, {order}), seen)"
+        return f"{self.builtin(operation)}(cell, x, {order})"
 
     def needs(self, target: Target, operation: Operation) -> tuple[str, ...]:
         needs = ["OpenCL 1.1"]
@@ -100,11 +105,9 @@ def cases(target: Target) -> Iterator[Case | Skipped]:
         for scalar in (INT, UINT, LONG, ULONG):
             yield from _family(target, Family(scalar, space, False), OPERATIONS)
             yield from _family(
-                target, Family(scalar, space, True), [each for each in OPERATIONS if each.new_call]
+                target, Family(scalar, space, True), [each for each in OPERATIONS if each.new_name]
             )
-        yield from _family(
-            target, Family(FLOAT, space, False), [each for each in OPERATIONS if each.name == "xchg"]
-        )
+        yield from _family(target, Family(FLOAT, space, False), [EXCHANGE])
     yield from (_crowd(target, scalar) for scalar in (UINT, ULONG))
 
 
@@ -123,7 +126,7 @@ def _family(target: Target, family: Family, operations: Sequence[Operation]) -> 
         CALLS="\n".join(calls),
     )
     for operation in operations:
-        name = f"{family.call(operation).lstrip('(').partition('(')[0]} on {family.space} {scalar.name}"
+        name = f"{family.builtin(operation)} on {family.space} {scalar.name}"
         if family.is_new and not modern_language(target):
             yield Skipped.before_language(name, (2, 0))
             continue
@@ -149,7 +152,7 @@ def _values(numbers: np.random.Generator, scalar: Scalar, operation: Operation, 
     values = random_array(numbers, scalar, 2, GROUPS, size)
     if scalar.is_float:
         return numbers.normal(size=values.shape).astype(scalar.dtype)
-    if operation.function is swapped_if_equal:
+    if operation is COMPARE_EXCHANGE:
         # Few values, so that many comparisons succeed. Some differ in one half only.
         few = values[0, 0, 0] ^ np.array([0, 1, 1 << scalar.bits - 2], scalar.dtype)
         return numbers.choice(np.append(few, ~few), values.shape)
@@ -215,7 +218,11 @@ def _crowd(target: Target, scalar: Scalar) -> KernelCase:
                 totals,
                 balanced,
             ),
-            Buffer("the sorted results of inc", expected=np.arange(count, dtype=np.uint32), arrange=np.sort),
+            Buffer(
+                "the sorted results of inc, less their ranks",
+                expected=np.zeros(count, np.uint32),
+                arrange=less_ranks,
+            ),
         ]
 
     return KernelCase(
@@ -238,3 +245,8 @@ def _crowd(target: Target, scalar: Scalar) -> KernelCase:
 def balanced(cells: Array) -> Array:
     """Return the cells of the crowd, with the two for xchg replaced by their difference."""
     return np.concatenate([cells[:5], cells[5:6] - cells[6:7], cells[7:]])
+
+
+def less_ranks(tickets: Array) -> Array:
+    differences: Array = np.sort(tickets) - np.arange(tickets.size, dtype=tickets.dtype)
+    return differences

@@ -19,20 +19,24 @@ SPACES = ("global", "local")
 
 
 class Feature(NamedTuple):
-    """`body` runs in one work-item, with the int x = 7, and must set v[0] to `result`. v holds 0 to 15."""
+    """`body` runs in one work-item, with the int x = 7, and must set v[0] to `result`. v holds 0 to 15.
+
+    A modern one is built as OpenCL C 2.0 or later. One that is in 2.0 is there without being advertised.
+    """
 
     name: str
     body: str
     result: int
     declarations: str = ""
     is_modern: bool = False
+    is_in_2_0: bool = False
 
 
 def _ordered_atomic(name: str, order: str, scope: str) -> Feature:
     call = (
         f"atomic_fetch_add_explicit((global atomic_int *)cell, x, memory_order_{order}, memory_scope_{scope})"
     )
-    return Feature(name, _on_cell("global", "int", call), 13, is_modern=True)
+    return Feature(name, _on_cell("global", "int", call), CELL_RESULTS["add"], is_modern=True, is_in_2_0=True)
 
 
 def _old_atomic(name: str, space: str, kind: str, function: str) -> Feature:
@@ -74,7 +78,11 @@ FEATURES = (
     Feature("__opencl_c_int64", "v[0] = ((long)x << 40) / (1l << 39);", 14, is_modern=True),
     Feature("__opencl_c_subgroups", "v[0] = sub_group_reduce_add(x);", X, is_modern=True),
     Feature(
-        "__opencl_c_work_group_collective_functions", "v[0] = work_group_reduce_add(x);", X, is_modern=True
+        "__opencl_c_work_group_collective_functions",
+        "v[0] = work_group_reduce_add(x);",
+        X,
+        is_modern=True,
+        is_in_2_0=True,
     ),
     Feature(
         "__opencl_c_generic_address_space",
@@ -82,6 +90,7 @@ FEATURES = (
         "    for (int i = 0; i < v[3]; i++) v[0] += *any[i];",
         127,
         is_modern=True,
+        is_in_2_0=True,
     ),
     Feature(
         "__opencl_c_program_scope_global_variables",
@@ -89,6 +98,7 @@ FEATURES = (
         47,
         "global int kept[2] = {30, 40};",
         is_modern=True,
+        is_in_2_0=True,
     ),
     _ordered_atomic("__opencl_c_atomic_order_acq_rel", "acq_rel", "work_group"),
     _ordered_atomic("__opencl_c_atomic_order_seq_cst", "seq_cst", "work_group"),
@@ -112,13 +122,6 @@ FEATURES = (
         130,
         is_modern=True,
     ),
-)
-# Features that OpenCL C 2.0 demands, so that its devices do not name them.
-DEMANDED_BY_2_0 = (
-    "__opencl_c_work_group",
-    "__opencl_c_generic",
-    "__opencl_c_program_scope",
-    "__opencl_c_atomic",
 )
 USED_BY_OTHER_CASES = {"__opencl_c_images", "__opencl_c_3d_image_writes"}
 
@@ -146,14 +149,13 @@ def _use(target: Target, feature: Feature) -> KernelCase:
             Buffer("v", np.arange(16, dtype=np.int32), np.array([feature.result], np.int32), first),
         ]
 
-    is_demanded = feature.name.startswith(DEMANDED_BY_2_0)
     return KernelCase(
         name=feature.name,
         source=KERNEL.format(
             name=feature.name.strip("_"), body=feature.body, declarations=feature.declarations
         ),
         options=modern_language(target) if feature.is_modern else "",
-        needs=feature_needs(target, feature.name) if is_demanded else (feature.name,),
+        needs=feature_needs(target, feature.name) if feature.is_in_2_0 else (feature.name,),
         cost=120,
         kernel=f"use_{feature.name.strip('_')}",
         arguments=arguments,

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -118,6 +118,18 @@ def _sha2(target: Target, member: Hash) -> KernelCase:
     )
 
 
+def _in_groups(name: str, kernel: str, size: int, arguments: Callable[[], list[Argument]]) -> KernelCase:
+    """Return the case for a kernel that has a file of its name, and runs in groups of `size`."""
+    return KernelCase(
+        name=name,
+        source=kernel_source(kernel, GROUP=size),
+        kernel=kernel,
+        arguments=arguments,
+        global_size=(GROUPS * size,),
+        local_size=(size,),
+    )
+
+
 def _bitonic_sort(target: Target) -> KernelCase:
     size = group_size(target)
 
@@ -125,14 +137,7 @@ def _bitonic_sort(target: Target) -> KernelCase:
         numbers = random_array(target.random("bitonic sort"), INT, GROUPS, 2 * size)
         return [Buffer("numbers", numbers, np.sort(numbers))]
 
-    return KernelCase(
-        name="bitonic sort in local memory",
-        source=kernel_source("bitonic_sort", GROUP=size),
-        kernel="bitonic_sort",
-        arguments=arguments,
-        global_size=(GROUPS * size,),
-        local_size=(size,),
-    )
+    return _in_groups("bitonic sort in local memory", "bitonic_sort", size, arguments)
 
 
 def _insertion_sort(target: Target) -> KernelCase:
@@ -165,14 +170,7 @@ def _scan(target: Target) -> KernelCase:
         sums = np.cumsum(numbers, axis=1, dtype=np.uint32)
         return [Buffer("numbers", numbers, sums - numbers), Buffer("totals", expected=sums[:, -1])]
 
-    return KernelCase(
-        name="scan in local memory",
-        source=kernel_source("scan", GROUP=size),
-        kernel="scan",
-        arguments=arguments,
-        global_size=(GROUPS * size,),
-        local_size=(size,),
-    )
+    return _in_groups("scan in local memory", "scan", size, arguments)
 
 
 def _reduction(target: Target) -> KernelCase:
@@ -189,14 +187,7 @@ def _reduction(target: Target) -> KernelCase:
             Buffer("totals", totals, totals + sums),
         ]
 
-    return KernelCase(
-        name="reduction with barriers",
-        source=kernel_source("reduction"),
-        kernel="reduction",
-        arguments=arguments,
-        global_size=(GROUPS * size,),
-        local_size=(size,),
-    )
+    return _in_groups("reduction with barriers", "reduction", size, arguments)
 
 
 def _matrix_product(target: Target) -> KernelCase:

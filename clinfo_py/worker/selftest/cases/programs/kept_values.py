@@ -61,7 +61,10 @@ def _case(target: Target, kind: Type) -> KernelCase:
             for count in (GROUPS * size, GROUPS * size, GROUPS)
         )
         values = {"a": a, "b": b, "c": np.repeat(c, size, axis=0)}
-        outputs = [Buffer(result.text, expected=result.evaluate(values).ravel()) for result in results]
+        outputs = [
+            Buffer(f"r{n} = {each.text}", expected=each.evaluate(values).ravel())
+            for n, each in enumerate(results)
+        ]
         return [Buffer("a", a), Buffer("b", b), Buffer("c", c), *outputs]
 
     source = KERNEL.format(
