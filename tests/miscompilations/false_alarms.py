@@ -5,7 +5,7 @@ import pytest
 from .. import icd
 from ..machine import MAX_ALLOCATION, PROFILE, VERSION
 from ..test_selftest_cases import GROUPS, OCLGRIND_FAILS, UNOPTIMISED, selftest, under_oclgrind
-from .faults import MAX_WORK_GROUP_SIZE
+from .faults import MAX_WORK_GROUP_SIZE, MAX_WORK_ITEM_SIZES
 
 LANGUAGE_VERSION = 0x103D
 
@@ -17,6 +17,7 @@ def test_a_small_old_device_passes_and_has_the_rest_skipped(machine, group):
         LANGUAGE_VERSION: icd.text("OpenCL C 1.1"),
         PROFILE: icd.text("EMBEDDED_PROFILE"),
         MAX_WORK_GROUP_SIZE: icd.size(8),
+        MAX_WORK_ITEM_SIZES: icd.size(8, 2, 1),
     }
     machine.add_driver("one", backend="oclgrind", properties=properties)
     machine.env |= UNOPTIMISED
