@@ -192,6 +192,12 @@ class CaseStarted(Struct, frozen=True, tag=True):
     case: str
 
 
+class SearchProgress(Struct, frozen=True, tag=True):
+    """The share of all inputs that --exhaustive has covered so far."""
+
+    share: float
+
+
 class ListCases(DeviceTask[CaseList], frozen=True):
     """List one group of the self-test. It calls no driver."""
 
@@ -199,7 +205,7 @@ class ListCases(DeviceTask[CaseList], frozen=True):
     group: Group
 
 
-class RunCases(StreamingSessionTask[None, CaseStarted | CaseResult], frozen=True):
+class RunCases(StreamingSessionTask[None, CaseStarted | SearchProgress | CaseResult], frozen=True):
     """Build a set of cases and run the `wanted` ones. `inputs` holds the worst inputs of earlier searches."""
 
     settings: SelftestSettings

@@ -108,7 +108,9 @@ def test_the_man_page_is_well_formed(machine):
     assert [line for line in linted.stdout.splitlines() if "referenced manual" not in line] == []
 
 
-@pytest.mark.parametrize("command", ["", "list", "dump", "bench", "check", "doctor", "pick", "diff", "fleet"])
+@pytest.mark.parametrize(
+    "command", ["", "list", "dump", "bench", "check", "selftest", "doctor", "pick", "diff", "fleet"]
+)
 def test_help_has_examples_and_loads_no_driver(machine, command):
     machine.env["PYTHONPROFILEIMPORTTIME"] = "1"
     result = machine.run(*command.split(), "--help")

@@ -14,8 +14,8 @@ LABELS = {
     "unfinished": Span("FAIL", BAD),
     "skipped": Span("SKIP", CAUTION),
 }
-# The failures of one group that a terminal shows. Plain text and JSON hold them all.
-SHOWN = 3
+# A terminal shows one failure of each group in full, and names this many more. Plain text has them all.
+NAMED = 8
 # The findings that only sum up failed cases.
 TOLD_BY_CASES = {kinds.SELFTEST_FAILED, kinds.SELFTEST_UNSTABLE}
 
@@ -29,7 +29,7 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
         yield Grid(["", "", ""], rows, indent=2)
     for device in report.devices:
         yield from _accuracy(device)
-        yield from _failures(device, SHOWN if canvas.width else None)
+        yield from _failures(device, 1 if canvas.width else None)
     others = [
         each
         for each in report.findings
@@ -78,9 +78,14 @@ def _failures(device: Device, most: int | None) -> Iterator[Block]:
             yield line()
             yield line(LABELS["failed"], f" {device.id} {group}: ", Span(failure.case, "bold"))
             yield from failure_blocks(failure)
-        if most and len(result.failures) > most:
-            yield line()
-            yield line(f"{len(result.failures) - most} more failed in {group}. --plain lists them all.")
+        if others := [each.case for each in result.failures[most:] if most]:
+            rest = f"; and {len(others) - NAMED} more" if len(others) > NAMED else ""
+            yield line(
+                Span("Also failed: ", "bold"),
+                f"{'; '.join(others[:NAMED])}{rest}.",
+                Span(" --plain describes them all.", "dim"),
+                indent=2,
+            )
 
 
 def failure_blocks(failure: CaseFailure) -> Iterator[Block]:

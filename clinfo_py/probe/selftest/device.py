@@ -89,8 +89,11 @@ class DeviceRun:
 
     def _work(self, client: PoolClient) -> None:
         """Run sets in one worker until none is left."""
-        runner, is_first = CaseRunner(client, self._device, self._settings), client is self._probe.client
+        runner = CaseRunner(client, self._device, self._settings, self._show_search)
+        is_first = client is self._probe.client
         try:
+            if is_first:
+                runner.make_context()
             if is_first or self._join(client, runner):
                 while cases := self._take():
                     self._run_set(runner, cases)
@@ -147,12 +150,15 @@ class DeviceRun:
             self._probe.findings.append(kinds.REPRODUCER_NOT_SAVED.finding(self._probe.id, message))
             return None
 
-    def _show_progress(self, group: Group) -> None:
+    def _show_search(self, share: float) -> None:
+        self._show_progress(f"searching, at {share:.1%} of all inputs")
+
+    def _show_progress(self, activity: str) -> None:
         with self._lock:
             outcomes = [each for tally in self.tallies.values() for each in tally.outcomes.values()]
         total = sum(len(tally.names) for tally in self.tallies.values())
         failed = sum(bool(each.result.failure) for each in outcomes)
-        self._probe.notify(f"{len(outcomes)} of {total} cases, {failed} failed; now {group}")
+        self._probe.notify(f"{len(outcomes)} of {total} cases, {failed} failed; now {activity}")
 
     def _stop(self, fault: Fault) -> None:
         with self._lock:

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...protocol import CaseSet, CaseStarted, RunCases, SelftestSettings, Validate, WriteReproducer
+from ...protocol import (
+    CaseSet,
+    CaseStarted,
+    RunCases,
+    SearchProgress,
+    SelftestSettings,
+    Validate,
+    WriteReproducer,
+)
 from ...report import Device
 from ...report.selftest_results import CaseFailure, CaseResult, FailureKind
 from ..device import BUILDING
@@ -40,7 +48,14 @@ class Attempt(NamedTuple):
 class CaseRunner:
     """Its methods raise Fault only if nothing can go on, as at the deadline or without a context."""
 
-    def __init__(self, client: PoolClient, device: Device, settings: SelftestSettings) -> None:
+    def __init__(
+        self,
+        client: PoolClient,
+        device: Device,
+        settings: SelftestSettings,
+        show_search: Callable[[float], None],
+    ) -> None:
+        self._show_search = show_search
         self._client, self._device, self._settings = client, device, settings
 
     def make_context(self) -> None:
@@ -156,9 +171,11 @@ class CaseRunner:
         results: dict[str, CaseResult] = {}
         started: list[str] = []
 
-        def keep(item: CaseStarted | CaseResult) -> None:
+        def keep(item: CaseStarted | SearchProgress | CaseResult) -> None:
             if isinstance(item, CaseStarted):
                 started.append(item.case)
+            elif isinstance(item, SearchProgress):
+                self._show_search(item.share)
             else:
                 results[item.case] = item
 

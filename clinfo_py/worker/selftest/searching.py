@@ -8,9 +8,10 @@ import numpy as np
 import pyopencl as cl
 from msgspec.structs import replace
 
+from ...protocol import SearchProgress
 from ...report.selftest_results import CaseResult
 from ...units import power_of_two_below
-from ..channel import step
+from ..channel import emit, step
 from ..runtime.session import Session
 from . import precise
 from .case import Array, program_source
@@ -22,6 +23,8 @@ from .launching import Program
 INPUTS = 1 << 32
 # A launch stays about this short, for the sake of display watchdogs and of --timeout.
 LAUNCH_SECONDS = 0.05
+# All functions have had a turn after about this long, so the search can end on time.
+TURN_SECONDS = 5
 # Some compilers end a loop after 65,535 rounds.
 MOST_ROUNDS = 1 << 14
 # How many of the worst inputs the host judges.
@@ -130,8 +133,11 @@ def search_all(
         for search in sound:
             search.advance_to(done + more)
         done, now = done + more, time.monotonic()
-        affordable = more * (end - now) / max(now - began, 1e-6)
-        more = max(math.floor(min(3 * done, INPUTS - done, affordable)) // items * items, 0)
+        emit(SearchProgress(done / INPUTS))
+        affordable = more * min(end - now, TURN_SECONDS) / max(now - began, 1e-6)
+        more = (
+            min(3 * done, INPUTS - done, max(math.floor(affordable / items), 1) * items) if now < end else 0
+        )
     return [
         each.result() if each in sound else CaseResult(each.case.name, skipped=NO_REFERENCE)
         for each in searches
