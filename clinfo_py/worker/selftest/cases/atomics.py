@@ -67,11 +67,15 @@ BASE_64, EXTENDED_64 = "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomi
 
 
 class Family(NamedTuple):
-    """The operations on one type in one address space, which share a kernel."""
+    """The operations on one type in one address space, which share a kernel.
+
+    With `is_per_group`, they are atomic only among the work-items of a group.
+    """
 
     scalar: Scalar
     space: str
     is_new: bool
+    is_per_group: bool
 
     @property
     def kernel(self) -> str:
@@ -86,34 +90,32 @@ class Family(NamedTuple):
         """Return an expression that does the operation, and gives the cell's old value."""
         if not self.is_new:
             return f"{self.builtin(operation)}({operation.arguments})"
-        order = f"memory_order_relaxed, memory_scope_{'device' if self.space == 'global' else 'work_group'}"
+        order = f"memory_order_relaxed, memory_scope_{'work_group' if self.is_per_group else 'device'}"
         if operation is COMPARE_EXCHANGE:
             return f"({self.builtin(operation)}(cell, &seen, ~x, memory_order_relaxed, {order}), seen)"
         return f"{self.builtin(operation)}(cell, x, {order})"
 
-    def needs(self, target: Target, operation: Operation) -> tuple[str, ...]:
-        needs = ["OpenCL 1.1"]
-        if self.scalar.bits == 64:
-            needs += [BASE_64, EXTENDED_64] if operation.is_extended or self.is_new else [BASE_64]
-        if self.is_new and self.space == "global":
-            needs += feature_needs(target, "__opencl_c_atomic_scope_device")
-        return tuple(needs)
+    def needs(self, operation: Operation) -> tuple[str, ...]:
+        if self.scalar.bits < 64:
+            return ("OpenCL 1.1",)
+        return (BASE_64, EXTENDED_64) if operation.is_extended or self.is_new else (BASE_64,)
 
 
 def cases(target: Target) -> Iterator[Case | Skipped]:
-    for space in ("global", "local"):
+    has_device_scope = target.advertised.issuperset(feature_needs(target, "__opencl_c_atomic_scope_device"))
+    new_operations = [each for each in OPERATIONS if each.new_name]
+    for space, is_local in (("global", False), ("local", True)):
         for scalar in (INT, UINT, LONG, ULONG):
-            yield from _family(target, Family(scalar, space, False), OPERATIONS)
-            yield from _family(
-                target, Family(scalar, space, True), [each for each in OPERATIONS if each.new_name]
-            )
-        yield from _family(target, Family(FLOAT, space, False), [EXCHANGE])
+            yield from _family(target, Family(scalar, space, False, is_local), OPERATIONS)
+            new = Family(scalar, space, True, is_local or not has_device_scope)
+            yield from _family(target, new, new_operations)
+        yield from _family(target, Family(FLOAT, space, False, is_local), [EXCHANGE])
     yield from (_crowd(target, scalar) for scalar in (UINT, ULONG))
 
 
 def _family(target: Target, family: Family, operations: Sequence[Operation]) -> Iterator[Case | Skipped]:
     scalar, size = family.scalar, group_size(target)
-    offered = [each for each in operations if target.advertised.issuperset(family.needs(target, each))]
+    offered = [each for each in operations if target.advertised.issuperset(family.needs(each))]
     calls = (f"    case {OPERATIONS.index(each)}: old = {family.call(each)}; break;" for each in offered)
     source = kernel_source(
         "atomics",
@@ -134,7 +136,7 @@ def _family(target: Target, family: Family, operations: Sequence[Operation]) -> 
             name=name,
             source=source,
             options=modern_language(target) if family.is_new else "",
-            needs=family.needs(target, operation),
+            needs=family.needs(operation),
             cost=150,
             run=operate,
             parameters={
@@ -142,7 +144,7 @@ def _family(target: Target, family: Family, operations: Sequence[Operation]) -> 
                 "number": OPERATIONS.index(operation),
                 "function": operation.function,
                 "values": _values(target.random(name), scalar, operation, size),
-                "is_local": family.space == "local",
+                "is_per_group": family.is_per_group,
             },
         )
 
@@ -170,7 +172,7 @@ def operate(
     number: int,
     function: Callable[[Array, Array], Array],
     values: Array,
-    is_local: bool,
+    is_per_group: bool,
 ) -> Comparisons:
     size = values.shape[2]
     start, x = values.reshape(2, -1)
@@ -185,7 +187,7 @@ def operate(
     yield "the value returned, which is the cell's first", start, old
     yield "the cell after one operation", function(start, x), final
 
-    places = items % size % CONTENDED_CELLS + (items // size * size if is_local else 0)
+    places = items % size % CONTENDED_CELLS + (items // size * size if is_per_group else 0)
     old, final = run(places)
     new = function(old, x)
     for cell in np.unique(places):
