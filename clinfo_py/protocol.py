@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 from .defaults import Group
 from .report import Depth, Device, Health, Loader, Measurement, Properties, Trial, Value
 from .report.host import DriverState
-from .report.selftest_results import CaseResult
+from .report.selftest_results import CaseFailure, CaseResult
 
 Result = TypeVar("Result")
 Streamed = TypeVar("Streamed")
@@ -221,8 +221,7 @@ class WriteReproducer(SessionTask[str], frozen=True):
     settings: SelftestSettings
     cases: CaseSet
     inputs: dict[str, tuple[int, ...]]
-    case: str
-    summary: str
+    failure: CaseFailure
     may_run: bool = False
 
 

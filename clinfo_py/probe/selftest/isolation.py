@@ -86,9 +86,8 @@ class CaseRunner:
         """Return the script for a failure. Where trying it out breaks the driver, it is written untried."""
         result, cases, _ = outcome
         assert result.failure
-        summary = f"{result.failure.summary}. {result.failure.diagnosis}"
         inputs = {result.case: result.worst_inputs}
-        task = WriteReproducer(self._device, True, self._settings, cases, inputs, result.case, summary)
+        task = WriteReproducer(self._device, True, self._settings, cases, inputs, result.failure)
         if result.failure.kind == "wrong-result":
             self._connect()
             try:

@@ -85,16 +85,16 @@ class Reproducer:
         return self._script(program_source([case]), case.options, ["return []"])
 
     def of_form(self, case: Case, form: Form, lane: int) -> str:
-        """Return the script whose kernel is this one form, and that checks one lane of its results."""
+        """Return the script whose kernel is this one form, and that checks its results."""
         buffers = plain_buffers(form)
         lines = self._launch(KERNEL, buffers, (form.items,), None)
         lines += self._read(buffers[-1]) + self._judge(form, lane, "results")
         return self._script(program_source([case], plain_kernel(form)), case.options, lines)
 
-    def of_program(self, program: ExpressionProgram, number: int, lane: int) -> str:
-        """Return the script that runs all kernels of a program, and checks one lane of its form `number`."""
+    def of_program(self, program: ExpressionProgram, form: Form, lane: int) -> str:
+        """Return the script that runs all kernels of a program, and checks one of its forms."""
         layout = program.layout
-        form, start = layout.forms[number], layout.starts[number]
+        start = next(start for each, start in zip(layout.forms, layout.starts, strict=True) if each is form)
         operands, results = (
             Buffer("operands", layout.memory()[0]),
             Buffer("results", expected=layout.memory()[1]),
@@ -163,6 +163,14 @@ class Reproducer:
         return [*lines, f"yield {buffer.name!r}, expected, {name}"]
 
     def _judge(self, form: Form, lane: int, lanes: str) -> list[str]:
+        """Return the lines that compare one lane, and then all if only one result is right for each."""
+        lines, expected = self._judge_lane(form, lane, lanes), form.expected
+        if form.items > 1 and not expected.tolerance and not expected.alternatives and expected.open is None:
+            found = f"{lanes}.reshape(-1, {form.results.stride})[:, :{form.result_width}].ravel()"
+            lines += [f"yield 'lane', {self._text.literal(expected.values)}, {found}"]
+        return lines
+
+    def _judge_lane(self, form: Form, lane: int, lanes: str) -> list[str]:
         """Return the lines that compare one lane, by its text so that the sign of a zero counts."""
         item, position = divmod(lane, form.result_width)
         index, literal, tolerance = (

@@ -100,8 +100,8 @@ def _one_by_one(program: Program, cases: Sequence[Case], task: RunCases) -> Iter
 def write_reproducer(session: Session, task: WriteReproducer) -> str:
     """Return the smallest script that shows the failure. With `may_run` false, nothing is tried first."""
     cases = _named(task)
-    case = next(each for each in cases if each.name == task.case)
-    script = Reproducer(task.device, task.summary)
+    case = next(each for each in cases if each.name == task.failure.case)
+    script = Reproducer(task.device, f"{task.failure.summary}. {task.failure.diagnosis}")
     if isinstance(case, SearchCase):
         return script.of_build(case)
     if not isinstance(case, ExpressionCase):
@@ -111,20 +111,25 @@ def write_reproducer(session: Session, task: WriteReproducer) -> str:
     expressions = _of_type(cases, ExpressionCase)
     for together in ([case], expressions) if task.may_run else ():
         program = ExpressionProgram(session, together, case.options)
-        index = together.index(case)
-        first = sum(map(len, program.forms[:index]))
-        for number, (form, found) in enumerate(
-            zip(program.forms[index], program.evaluate()[index], strict=True), first
-        ):
-            if not form.expected.accepts(found).all():
-                lane = worst_wrong_lane(form, found)
-                item, position = divmod(lane, form.result_width)
-                for smaller, its_lane in ((form.item(item), position), (form, lane)):
-                    if _fails_plainly(session, case, smaller, its_lane):
-                        return script.of_form(case, smaller, its_lane)
-                return script.of_program(program, number, lane)
+        if wrong := _first_wrong_lane(program, case):
+            form, lane = wrong
+            item, position = divmod(lane, form.result_width)
+            # What goes wrong only by chance needs all its inputs to show.
+            tries = (
+                [(form, lane)] if task.failure.is_unstable else [(form.item(item), position), (form, lane)]
+            )
+            plain = next((each for each in tries if _fails_plainly(session, case, *each)), None)
+            return script.of_form(case, *plain) if plain else script.of_program(program, form, lane)
     program = ExpressionProgram(session, expressions, case.options)
-    return script.of_program(program, sum(map(len, program.forms[: expressions.index(case)])), 0)
+    return script.of_program(program, program.forms[expressions.index(case)][0], 0)
+
+
+def _first_wrong_lane(program: ExpressionProgram, case: ExpressionCase) -> tuple[Form, int] | None:
+    index = program.cases.index(case)
+    for form, found in zip(program.forms[index], program.evaluate()[index], strict=True):
+        if not form.expected.accepts(found).all():
+            return form, worst_wrong_lane(form, found)
+    return None
 
 
 def _fails_plainly(session: Session, case: Case, form: Form, lane: int) -> bool:
