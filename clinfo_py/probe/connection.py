@@ -111,7 +111,7 @@ class Connection:
                 failure.text,
                 failure.evidence,
                 function=failure.function,
-                is_shortage=failure.is_shortage,
+                is_out_of_memory=failure.is_out_of_memory,
             )
         return cast(Result, msgspec.json.decode(call.outcome.result, type=result_type))
 

@@ -206,4 +206,4 @@ def _lost(case: str, fault: Fault | None, cases: CaseSet) -> Outcome:
     is_joint = 0 < len(others) <= MOST_NAMED and fault.function in BUILDING
     company = f", in one program with: {'; '.join(others)}" if is_joint else ""
     failure = CaseFailure(case, kind, detail=fault.text + company, evidence=fault.evidence)
-    return Outcome(CaseResult(case, failure), cases, kind == "hang" or fault.is_shortage)
+    return Outcome(CaseResult(case, failure), cases, kind == "hang" or fault.is_out_of_memory)
