@@ -14,9 +14,9 @@ run: runtime
 test: .venv/test runtime
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet
 
-# One at a time: each run already builds on every processor.
+# The faults of a group share a process, so that its run without a fault is made once.
 miscompilations: .venv/test
-	$(BIN)/pytest --quiet tests/miscompilations/*.py
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup --quiet tests/miscompilations/*.py
 
 lint: .venv/lint
 	$(BIN)/ruff check .

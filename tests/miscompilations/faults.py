@@ -1,6 +1,7 @@
 """The faults, by the group that must catch them. Each still builds, and is right for most inputs."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from .. import icd
@@ -35,8 +36,12 @@ def macro(name, definition):
     return _renamed(name, builtin, f"#define wrong_{definition}")
 
 
-def overload(name, signature, body):
-    """Return a fault that replaces one overload of a builtin. The body may call the real one."""
+def overload(name, signature, body, *, is_widespread=False):
+    """Return a fault that replaces one overload of a builtin. The body may call the real one.
+
+    A widespread builtin is replaced only after its operand's type in the same block. Most programs then stay
+    as they are, and need not be compiled again.
+    """
     result, builtin, parameters = re.fullmatch(r"(\w+) (\w+)\((.*)\)", signature).groups()
     typed = [re.fullmatch(r"(.*?) ?(\w+)", each).groups() for each in parameters.split(", ")]
     names = ", ".join(parameter for _, parameter in typed)
@@ -51,69 +56,71 @@ def overload(name, signature, body):
     arguments = ", ".join(by_type(kind, parameter, parameter, f"({kind})0") for kind, parameter in typed)
     function = f"{result} faulty({parameters}) {{ {body if ';' in body else f'return {body};'} }}"
     choice = f"__builtin_choose_expr({matches}, faulty({arguments}), {builtin}({names}))"
-    return _renamed(name, builtin, f"{function}\n#define wrong_{builtin}({names}) {choice}")
+    before = f"\\b{typed[0][0]}\\b([^{{}}]|\n)*" if is_widespread else ""
+    return _renamed(name, builtin, f"{function}\n#define wrong_{builtin}({names}) {choice}", before)
 
 
-def _renamed(name, builtin, prelude):
-    return driver(
-        name, rf"substitute \b{builtin}\b => wrong_{builtin}", f"prelude wrong_{builtin} => {prelude}"
-    )
+def _renamed(name, builtin, prelude, before=""):
+    renaming = rf"substitute ({before})\b{builtin}\b => \1wrong_{builtin}"
+    return driver(name, renaming, f"prelude wrong_{builtin} => {prelude}")
 
+
+in_expression = partial(overload, is_widespread=True)
 
 INTEGERS = (
-    overload(
+    in_expression(
         "rotate on ushort is done in 32 bits", "ushort rotate(ushort a, ushort b)", "rotate((uint)a, b & 15u)"
     ),
-    overload("clz of a ulong 0 is 63", "ulong clz(ulong a)", "clz(a | 1)"),
-    overload(
+    in_expression("clz of a ulong 0 is 63", "ulong clz(ulong a)", "clz(a | 1)"),
+    in_expression(
         "mul_hi on long2 is unsigned",
         "long2 mul_hi(long2 a, long2 b)",
         "as_long2(mul_hi(as_ulong2(a), as_ulong2(b)))",
     ),
-    overload(
+    in_expression(
         "add_sat on int3 wraps in its last lane",
         "int3 add_sat(int3 a, int3 b)",
         "(int3)(add_sat(a.xy, b.xy), as_int(as_uint(a.z) + as_uint(b.z)))",
     ),
-    overload("hadd on uint loses the carry", "uint hadd(uint a, uint b)", "(a + b) >> 1"),
-    overload("popcount on char counts the extended sign", "char popcount(char a)", "popcount((int)a)"),
-    overload(
+    in_expression("hadd on uint loses the carry", "uint hadd(uint a, uint b)", "(a + b) >> 1"),
+    in_expression("popcount on char counts the extended sign", "char popcount(char a)", "popcount((int)a)"),
+    in_expression(
         "mad_sat on short8 saturates the product first",
         "short8 mad_sat(short8 a, short8 b, short8 c)",
         "add_sat(mad_sat(a, b, (short8)0), c)",
     ),
-    overload(
+    in_expression(
         "select on int8 tests for zero, not the top bit",
         "int8 select(int8 a, int8 b, int8 c)",
         "select(a, b, c != 0)",
     ),
-    overload(
+    in_expression(
         "shuffle on uint4 clamps its mask",
         "uint4 shuffle(uint4 a, uint4 mask)",
         "shuffle(a, min(mask, 3u))",
     ),
 )
 CONVERSIONS = (
-    overload(
+    in_expression(
         "a NaN saturates to INT_MIN",
         "int convert_int_sat(float a)",
         "isnan(a) ? INT_MIN : convert_int_sat(a)",
     ),
-    overload(
+    in_expression(
         "halves round away from zero in float4", "int4 convert_int4_rte(float4 a)", "convert_int4(round(a))"
     ),
-    overload(
+    in_expression(
         "ulong is rounded twice on its way to float",
         "float convert_float(ulong a)",
         "volatile double wide = a; return wide;",
     ),
-    overload("int to float ignores rtz", "float convert_float_rtz(int a)", "convert_float(a)"),
-    overload(
+    in_expression("int to float ignores rtz", "float convert_float_rtz(int a)", "convert_float(a)"),
+    in_expression(
         "ushort16 saturates to uchar as if signed",
         "uchar16 convert_uchar16_sat(ushort16 a)",
         "convert_uchar16_sat(as_short16(a))",
     ),
-    overload(
+    in_expression(
         "uint2 becomes double2 as if signed",
         "double2 convert_double2(uint2 a)",
         "convert_double2(as_int2(a))",
@@ -126,33 +133,35 @@ CONVERSIONS = (
     ),
 )
 MATH = (
-    overload(
+    in_expression(
         "exp2 on float4 is 8 ulp too large",
         "float4 exp2(float4 a)",
         "float4 y = exp2(a); return select(y, as_float4(as_int4(y) + 8), isnormal(y) & isnormal(2 * y));",
     ),
-    overload(
+    in_expression(
         "log on double is 8 ulp off just above 1",
         "double log(double a)",
         "a > 1 && a < 2 ? as_double(as_long(log(a)) + 8) : log(a)",
     ),
-    overload("fmin on float8 returns a NaN operand", "float8 fmin(float8 a, float8 b)", "a < b ? a : b"),
-    overload(
+    in_expression("fmin on float8 returns a NaN operand", "float8 fmin(float8 a, float8 b)", "a < b ? a : b"),
+    in_expression(
         "round on float adds a half and truncates", "float round(float a)", "trunc(a + copysign(0.5f, a))"
     ),
-    overload(
+    in_expression(
         "fma on float rounds its product",
         "float fma(float a, float b, float c)",
         "volatile float p = a * b; return p + c;",
     ),
-    overload("sqrt of -0 is +0", "float sqrt(float a)", "a == 0 ? 0 : sqrt(a)"),
-    overload(
+    in_expression("sqrt of -0 is +0", "float sqrt(float a)", "a == 0 ? 0 : sqrt(a)"),
+    in_expression(
         "hypot on float2 overflows early",
         "float2 hypot(float2 a, float2 b)",
         "select(hypot(a, b), (float2)INFINITY, isinf(a * a))",
     ),
-    overload("expm1 on double subtracts 1 from exp", "double expm1(double a)", "a == 0 ? a : exp(a) - 1"),
-    overload(
+    in_expression(
+        "expm1 on double subtracts 1 from exp", "double expm1(double a)", "a == 0 ? a : exp(a) - 1"
+    ),
+    in_expression(
         "cross has one sign wrong", "float4 cross(float4 a, float4 b)", "cross(a, b) * (float4)(1, -1, 1, 1)"
     ),
 )

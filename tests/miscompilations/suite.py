@@ -22,7 +22,9 @@ def control(tmp_path_factory, test_driver, cache):
     )
 
 
-@pytest.mark.parametrize("group", FAULTS)
+@pytest.mark.parametrize(
+    "group", [pytest.param(group, marks=pytest.mark.xdist_group(group)) for group in FAULTS]
+)
 def test_a_device_without_a_fault_passes(control, group):
     status, results = control(group)
     assert (results["passed"] > 15, results["untested"]) == (True, 0)
@@ -35,7 +37,11 @@ def test_a_device_without_a_fault_passes(control, group):
 
 @pytest.mark.parametrize(
     ("group", "fault"),
-    [pytest.param(group, fault, id=f"{group}: {fault.name}") for group in FAULTS for fault in FAULTS[group]],
+    [
+        pytest.param(group, fault, id=f"{group}: {fault.name}", marks=pytest.mark.xdist_group(group))
+        for group in FAULTS
+        for fault in FAULTS[group]
+    ],
 )
 def test_a_fault_is_caught_by_its_own_group(machine, control, group, fault):
     known = {each["case"] for each in control(group)[1]["failures"]}
