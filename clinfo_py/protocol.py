@@ -206,11 +206,11 @@ class ListCases(DeviceTask[CaseList], frozen=True):
 
 
 class RunCases(StreamingSessionTask[None, CaseStarted | SearchProgress | CaseResult], frozen=True):
-    """Build a set of cases and run the `wanted` ones. `inputs` holds the worst inputs of earlier searches."""
+    """Build a set of cases and run the `wanted` ones. `earlier` holds what some gave in a first run."""
 
     settings: SelftestSettings
     cases: CaseSet
-    inputs: dict[str, tuple[int, ...]]
+    earlier: dict[str, CaseResult]
     wanted: tuple[str, ...]
     unoptimised: bool
 
@@ -220,7 +220,7 @@ class WriteReproducer(SessionTask[str], frozen=True):
 
     settings: SelftestSettings
     cases: CaseSet
-    inputs: dict[str, tuple[int, ...]]
+    earlier: dict[str, CaseResult]
     failure: CaseFailure
     may_run: bool = False
 

@@ -22,8 +22,8 @@ from .isolation import CaseRunner, Outcome
 from .tally import Tally
 
 MOST_WORKERS = 16
-# A generous guess at what one worker's compiler takes of the host's memory, and its context of a card's.
-WORKER_MEMORY, CONTEXT_MEMORY = GIB, 600 * MIB
+# A generous guess at what one worker's compiler takes of the host's memory.
+WORKER_MEMORY = GIB
 
 
 class SelftestOptions(NamedTuple):
@@ -59,9 +59,7 @@ class DeviceRun:
     def __init__(self, probe: DeviceProbe, options: SelftestOptions) -> None:
         self._probe, self._options, self._device = probe, options, probe.task_device()
         self._workers = _affordable_workers(probe.device)
-        free = sizing.free_on(probe.device) - self._workers * (
-            CONTEXT_MEMORY if probe.device.is_discrete else 0
-        )
+        free = sizing.free_on(probe.device) - self._workers * _context_memory(probe.device)
         version = str(probe.platform_properties.get("CL_PLATFORM_VERSION", ""))
         self._settings = SelftestSettings(options.seed, options.search_seconds, max(free, 0), version)
         self.tallies: dict[Group, Tally] = {}
@@ -173,5 +171,13 @@ def _affordable_workers(device: Device) -> int:
     if (free := system.free_memory()) is not None:
         bounds.append(free // WORKER_MEMORY)
     if device.is_discrete:
-        bounds.append(1 if device.health.exclusive else sizing.free_on(device) // 4 // CONTEXT_MEMORY)
+        bounds.append(
+            1 if device.health.exclusive else sizing.free_on(device) // 4 // _context_memory(device)
+        )
     return max(min(bounds), 1)
+
+
+def _context_memory(device: Device) -> int:
+    """Return a guess at what one context takes of a card's memory. It is more on a larger card."""
+    share = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") // 64
+    return min(max(share, 128 * MIB), 600 * MIB) if device.is_discrete else 0

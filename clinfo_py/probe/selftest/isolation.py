@@ -25,7 +25,7 @@ from ..pool import PoolClient
 PARTS = 6
 MOST_NAMED = 4
 
-Inputs = Mapping[str, tuple[int, ...]]
+Earlier = Mapping[str, CaseResult]
 
 
 class Outcome(NamedTuple):
@@ -77,8 +77,8 @@ class CaseRunner:
                 wrong[failure.case] = outcome
             if not record(outcome):
                 return
-        inputs = {name: each.result.worst_inputs for name, each in wrong.items()}
-        for plain, *_ in self._settle(cases.holding(wrong), tuple(wrong), inputs, unoptimised=True):
+        earlier = {name: each.result for name, each in wrong.items()}
+        for plain, *_ in self._settle(cases.holding(wrong), tuple(wrong), earlier, unoptimised=True):
             first = wrong[plain.case]
             record(first._replace(result=first.result.after_unoptimised_run(plain)))
 
@@ -86,8 +86,9 @@ class CaseRunner:
         """Return the script for a failure. Where trying it out breaks the driver, it is written untried."""
         result, cases, _ = outcome
         assert result.failure
-        inputs = {result.case: result.worst_inputs}
-        task = WriteReproducer(self._device, True, self._settings, cases, inputs, result.failure)
+        task = WriteReproducer(
+            self._device, True, self._settings, cases, {result.case: result}, result.failure
+        )
         if result.failure.kind == "wrong-result":
             self._connect()
             try:
@@ -113,11 +114,11 @@ class CaseRunner:
         return Outcome(result.after_second_run(again).after_unoptimised_run(run(unoptimised=True)), cases)
 
     def _settle(
-        self, cases: CaseSet, wanted: tuple[str, ...], inputs: Inputs, *, unoptimised: bool
+        self, cases: CaseSet, wanted: tuple[str, ...], earlier: Earlier, *, unoptimised: bool
     ) -> Iterable[Outcome]:
         """Yield an outcome for each wanted case, from ever smaller programs if the whole one breaks."""
         while wanted:
-            results, running, fault = self._attempt(cases, wanted, inputs, unoptimised=unoptimised)
+            results, running, fault = self._attempt(cases, wanted, earlier, unoptimised=unoptimised)
             yield from (Outcome(each, cases) for each in results)
             ended = {running, *(each.case for each in results)}
             wanted = tuple(name for name in wanted if name not in ended)
@@ -127,14 +128,14 @@ class CaseRunner:
                 yield from (_lost(name, fault, cases) for name in wanted)
                 return
             elif wanted:
-                yield from self._settle_parts(cases, wanted, inputs, fault, unoptimised=unoptimised)
+                yield from self._settle_parts(cases, wanted, earlier, fault, unoptimised=unoptimised)
                 return
 
     def _settle_parts(
         self,
         cases: CaseSet,
         wanted: tuple[str, ...],
-        inputs: Inputs,
+        earlier: Earlier,
         fault: Fault | None,
         *,
         unoptimised: bool,
@@ -146,7 +147,7 @@ class CaseRunner:
         for start in range(0, len(units), size):
             part = replace(cases, units=units[start : start + size])
             names = tuple(name for name in part.names if name in wanted)
-            for outcome in self._settle(part, names, inputs, unoptimised=unoptimised):
+            for outcome in self._settle(part, names, earlier, unoptimised=unoptimised):
                 failure = outcome.result.failure
                 is_unexplained &= not failure or failure.kind != "crash"
                 yield outcome
@@ -165,7 +166,7 @@ class CaseRunner:
         return cases
 
     def _attempt(
-        self, cases: CaseSet, wanted: tuple[str, ...], inputs: Inputs, *, unoptimised: bool
+        self, cases: CaseSet, wanted: tuple[str, ...], earlier: Earlier, *, unoptimised: bool
     ) -> Attempt:
         results: dict[str, CaseResult] = {}
         started: list[str] = []
@@ -179,7 +180,7 @@ class CaseRunner:
                 results[item.case] = item
 
         self._connect()
-        task = RunCases(self._device, True, self._settings, cases, dict(inputs), wanted, unoptimised)
+        task = RunCases(self._device, True, self._settings, cases, dict(earlier), wanted, unoptimised)
         try:
             self._client.stream(task, keep, full_timeout=True)
         except Fault as fault:

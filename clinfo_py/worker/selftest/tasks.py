@@ -1,6 +1,7 @@
 """The worker's side of the self-test's tasks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -41,12 +42,20 @@ def _named(task: RunCases | WriteReproducer) -> list[Case]:
     """Return the cases of a task's set. A search whose worst inputs are known tries only those."""
     listed = _cases_of(task.device, task.settings, task.cases.group)
     by_name = {case.name: case for case in listed if isinstance(case, Case)}
+    cases = [by_name[name] for name in task.cases.names]
+    worst = {name: result.worst_inputs for name, result in task.earlier.items() if result.worst_inputs}
     return [
-        case.at(task.inputs[case.name])
-        if isinstance(case, SearchCase) and task.inputs.get(case.name)
-        else case
-        for case in (by_name[name] for name in task.cases.names)
+        case.at(worst[case.name]) if isinstance(case, SearchCase) and case.name in worst else case
+        for case in cases
     ]
+
+
+def _narrowed(case: ExpressionCase, earlier: CaseResult | None) -> ExpressionCase:
+    """Return the case at only the first width at which it failed, which is much quicker to build."""
+    if not earlier or not earlier.failure:
+        return case
+    width = earlier.failure.widths[0]
+    return replace(case, forms=lambda: [form for form in case.forms() if form.width == width])
 
 
 def _of_type(cases: Sequence[Case | Skipped], kind: type[SomeCase]) -> list[SomeCase]:
@@ -77,7 +86,9 @@ def _results(session: Session, task: RunCases) -> Iterator[CaseResult]:
             session, searches, options, task.settings.search_seconds * len(searches) / len(everything)
         )
     if expressions := _of_type(cases, ExpressionCase):
-        fused = ExpressionProgram(session, expressions, options)
+        fused = ExpressionProgram(
+            session, [_narrowed(each, task.earlier.get(each.name)) for each in expressions], options
+        )
         results = fused.run_all()
         is_wrong = any(result.failure for result in results)
         yield from map(CaseResult.after_second_run, results, fused.run_all()) if is_wrong else results
