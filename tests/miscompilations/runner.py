@@ -9,7 +9,7 @@ from ..machine import EXTENSIONS, Result
 from ..test_selftest import QUICK, failures, results, run_script
 
 ROTATE = "rotate(a, b) on ushort"
-WRONG_ROTATE = r"substitute (global ushort4 \*r = [^;]*;[^;]*)rotate\(a, b\) => \1rotate(a, b & (ushort)7)"
+WRONG_ROTATE = r"substitute (ushort4 \*r = [^;]*;[[:space:]]*\*r = rotate\(a, b)\) => \1 & (ushort)7)"
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +85,7 @@ def test_a_group_that_keeps_crashing_is_given_up_and_does_not_pass(machine):
 def test_check_gates_on_the_selftest_only_when_asked(machine):
     machine.add_driver("one", "rewrite rhadd(a, b) => hadd(a, b)")
     assert machine.run("check").status == 0
-    result = machine.json("check", "--selftest")
+    result = machine.json("check", "--selftest", "--timeout", "5m")
     assert (result.status, len(result.devices[0]["selftest"])) == (1, 8)
     assert result.finding("selftest-failed")["message"].startswith("integers: 8 cases failed: rhadd")
 
@@ -94,7 +94,7 @@ def search(machine, seconds=2):
     """Run --exhaustive through the Python function, with little time for its sample."""
     script = (
         f"import clinfo_py, clinfo_py.api.selftesting as api; api.SEARCH_SECONDS = {seconds}; "
-        "print(clinfo_py.to_json(clinfo_py.selftest(tests='math', exhaustive=True, reproducers='scripts')))"
+        "print(clinfo_py.to_json(clinfo_py.selftest(tests='math', exhaustive=True, timeout=300)))"
     )
     done = machine.execute(sys.executable, "-c", script)
     return Result(done.status, done.stdout, done.stderr)
