@@ -49,6 +49,8 @@ class CaseFailure(Struct, frozen=True, omit_defaults=True):
         if self.is_unstable:
             second = "passed" if self.again == "passed" else "went wrong in another way"
             return f"A second run {second}: suspect unstable hardware, or a race in the driver."
+        if self.kind == "hang":
+            return "It timed out twice. If the machine is only slow or busy, raise --timeout."
         repeats = "The same in a second run" if self.again else "Not run again"
         if self.unoptimised == "passed":
             return f"{repeats}, and right without optimisation: the compiler's optimiser is at fault."

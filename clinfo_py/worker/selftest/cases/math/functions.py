@@ -203,7 +203,7 @@ MATH = (
     _one("round", mp.rint_round),
     RSQRT,
     SIN,
-    *_with_second_result(replace(SIN, code="sincos(a)"), mp.cos, Result.FLOAT),
+    *_with_second_result(replace(SIN, code="sincos(a)", widths=(1, 2, 3, 4, 8)), mp.cos, Result.FLOAT),
     _one("sinh", mp.sinh, ulp(4), WIDE),
     _one("sinpi", own.sinpi, ulp(4, 2, 2)),
     SQRT,
