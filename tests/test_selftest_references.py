@@ -130,6 +130,47 @@ def test_a_device_without_rounding_to_nearest_may_round_toward_zero():
     assert not accepts("a + b", operands, truncated)
 
 
+@pytest.mark.parametrize(
+    ("title", "operands", "found"),
+    [
+        ("fdim(a, b)", [1, -0.75 * 2**-23], 1),
+        ("fract(a, &e)", [-1.25 * 2**-24], steps_from(1, -2)),
+        ("a * b", [-1, 0], 0.0),
+    ],
+)
+def test_only_the_embedded_profile_may_truncate_and_lose_the_sign_of_zero(title, operands, found):
+    assert accepts(title, operands, found, capabilities=["CL_FP_ROUND_TO_ZERO"], profile="EMBEDDED_PROFILE")
+    assert not accepts(title, operands, found)
+
+
+def scalar_form(device, name):
+    (case,) = (each for each in list_cases(device, "conversions", exhaustive=False) if each.name == name)
+    return next(iter(case.forms()))
+
+
+def test_a_driver_that_names_no_rounding_mode_is_taken_to_round_to_nearest():
+    form = scalar_form(target([]), "convert_half(float)")
+    assert form.expected.accepts(form.operands[0].values.astype(np.float16)).all()
+
+
+@pytest.mark.parametrize(("profile", "passes"), [("EMBEDDED_PROFILE", True), ("FULL_PROFILE", False)])
+def test_only_the_embedded_profile_may_flush_stored_halves(profile, passes):
+    form = scalar_form(target(profile=profile), "vstore_half(float)")
+    halves = form.operands[0].values.astype(np.float16)
+    assert form.expected.accepts(halves * ~(abs(halves) < np.finfo(np.float16).tiny)).all() == passes
+
+
+def test_an_embedded_device_need_not_have_3d_images():
+    for profile, has_them in (("EMBEDDED_PROFILE", False), ("FULL_PROFILE", True)):
+        properties = {"CL_DEVICE_PROFILE": profile, "CL_DEVICE_VERSION": "OpenCL 1.2"}
+        device = Target(Device("0:0", 0, "device", properties=properties, features=("images",)))
+        names = {
+            each.name for each in list_cases(device, "memory", exhaustive=False) if isinstance(each, Case)
+        }
+        assert "a kernel reading an image2d_t" in names
+        assert ("a kernel reading an image3d_t" in names) == has_them
+
+
 NUMPY = {"acos": np.arccos, "atanh": np.arctanh, "cbrt": np.cbrt, "expm1": np.expm1, "rint": np.rint}
 NUMPY |= {"atan2": np.arctan2, "fmod": np.fmod, "hypot": np.hypot, "pow": np.power, "tan": np.tan}
 

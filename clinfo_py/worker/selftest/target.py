@@ -9,7 +9,7 @@ import numpy as np
 
 from ...properties.query import opencl_version, strings
 from ...report import Device
-from .scalars import DOUBLE, FLOAT, HALF, WIDTHS, Scalar
+from .scalars import DOUBLE, FLOAT, HALF, STORED_HALF, WIDTHS, Scalar
 
 API_VERSIONS = ((1, 1), (1, 2), (2, 0), (2, 1), (3, 0))
 FP_CONFIGS = {
@@ -58,13 +58,15 @@ class Target:
 
     @cached_property
     def advertised(self) -> frozenset[str]:
-        """The names that a case may need: extensions, OpenCL C features, `Device.features`, "int64", and
-        versions of the API such as "OpenCL 1.2".
+        """The names that a case may need: extensions, OpenCL C features, `Device.features`, "int64",
+        "3D images", and versions of the API such as "OpenCL 1.2".
         """
         names = {*self.device.features, *self.flags("CL_DEVICE_EXTENSIONS")}
         names |= {feature.partition(" ")[0] for feature in self.flags("CL_DEVICE_OPENCL_C_FEATURES")}
         if not self.is_embedded_profile or names & {"cles_khr_int64", "__opencl_c_int64"}:
             names.add("int64")
+        if not self.is_embedded_profile or self.device.integer("CL_DEVICE_IMAGE3D_MAX_WIDTH"):
+            names.add("3D images")
         names |= {"OpenCL {}.{}".format(*version) for version in API_VERSIONS if version <= self.api_version}
         return frozenset(names)
 
@@ -81,6 +83,18 @@ class Target:
     def widths(self) -> tuple[int, ...]:
         """The widths of its vectors, with 1 for a scalar. Vectors of three came with OpenCL C 1.1."""
         return tuple(width for width in WIDTHS if width != 3 or self.has_language((1, 1)))
+
+    def rounds_toward_zero(self, scalar: Scalar) -> bool:
+        """Return whether that is a type's default. Some drivers name no mode, and round to nearest."""
+        return self.has_fp(scalar, "CL_FP_ROUND_TO_ZERO") and not self.has_fp(
+            scalar, "CL_FP_ROUND_TO_NEAREST"
+        )
+
+    def may_flush(self, scalar: Scalar) -> bool:
+        """Return whether subnormal numbers of a type may be taken for zero."""
+        if scalar is STORED_HALF:
+            return self.is_embedded_profile
+        return scalar.is_float and not self.has_fp(scalar, "CL_FP_DENORM")
 
     def has_fp(self, scalar: Scalar, capability: str) -> bool:
         """Return whether a floating-point type has a capability such as CL_FP_DENORM."""

@@ -110,7 +110,7 @@ def _rows(
     random = target.random(name)
     if not mode:
         rounding = FLOAT if result is STORED_HALF else result
-        to_nearest = result.is_float and target.has_fp(rounding, "CL_FP_ROUND_TO_NEAREST")
+        to_nearest = result.is_float and not target.rounds_toward_zero(rounding)
         mode = "_rte" if to_nearest else "_rtz"
     candidates = np.concatenate([_edges(source, result), _near_ties(random, source, result)])
     if result.is_float:
@@ -118,7 +118,7 @@ def _rows(
     else:
         converted, defined = _to_integers(candidates, result, mode, saturates)
     for scalar, values in ((source, candidates), (result, converted)):
-        if scalar in FLOATS and not target.has_fp(scalar, "CL_FP_DENORM"):
+        if target.may_flush(scalar):
             is_rounded_up = (abs(values) == scalar.limits.tiny) & (values != candidates)
             defined &= ~is_subnormal(values) & ~is_rounded_up & ((values != 0) | (candidates == 0))
         if scalar in FLOATS and not target.has_fp(scalar, "CL_FP_INF_NAN"):

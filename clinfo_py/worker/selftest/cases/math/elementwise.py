@@ -53,7 +53,7 @@ class TypedFunction:
 
     @cached_property
     def flushes(self) -> bool:
-        return self.function.may_flush or not self.target.has_fp(self.scalar, "CL_FP_DENORM")
+        return self.function.may_flush or self.target.may_flush(self.scalar)
 
     @property
     def types(self) -> list[Scalar]:
@@ -140,6 +140,11 @@ class TypedFunction:
             values = np.array([each or 0 for each in results], INT.dtype)
             return Expected(values, open=np.array([each is None for each in results]))
         expected = self._within_limit(columns) if self.limit else self._correctly_rounded(columns)
+        if function.basic and self.target.is_embedded_profile:
+            # That profile lets any zero result of arithmetic be positive.
+            expected = precise.with_either_zero(
+                expected, (expected.values == 0) & np.signbit(expected.values)
+            )
         return expected if function.signed_zeros else precise.with_either_zero(expected)
 
     def _correctly_rounded(self, columns: Sequence[Array]) -> Expected:

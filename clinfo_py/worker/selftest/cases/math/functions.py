@@ -145,7 +145,7 @@ MATH = (
     *EXPONENTIALS,
     replace(_one("expm1", mp.expm1, EXPONENTIAL), prescribed=domains.at_infinity),
     _one("fabs", abs),
-    _two("fdim", own.fdim),
+    replace(_two("fdim", own.fdim), basic=True),
     _one("floor", mp.rint_floor),
     Function("fma(a, b, c)", mp.fma, operands="fff", basic=True),
     *_with_scalars(replace(_two("fmax", mp.maxnum), signed_zeros=False), 1),
@@ -154,6 +154,7 @@ MATH = (
     *_with_second_result(
         replace(
             _one("fract", own.fract),
+            basic=True,
             in_double="double e = fract(a, r); *r = e > 0x1.fffffep-1 ? 0x1.fffffep-1 : e;",
         ),
         mp.rint_floor,
@@ -162,7 +163,7 @@ MATH = (
     *_with_second_result(_one("frexp", own.frexp), own.frexp_exponent, Result.INT),
     _two("hypot", mp.hypot, ulp(4)),
     replace(_one("ilogb", own.ilogb), result=Result.INT, searched="a != 0 && !isnan(a)"),
-    *_with_scalars(Function("ldexp(a, b)", own.ldexp, operands="fi"), 1),
+    *_with_scalars(Function("ldexp(a, b)", own.ldexp, operands="fi", basic=True), 1),
     LGAMMA,
     *_with_second_result(replace(LGAMMA, code="lgamma_r(a)"), own.lgamma_sign, Result.INT),
     *LOGARITHMS,

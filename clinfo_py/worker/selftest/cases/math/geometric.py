@@ -105,7 +105,7 @@ def _forms(target: Target, name: str, function: Geometric, scalar: Scalar) -> It
         if function.reference is normalize and function.full_range and target.has_fp(scalar, "CL_FP_INF_NAN"):
             operands[0, 1:4, 0] = np.inf, -np.inf, np.nan
         expected = _expect(function, scalar, operands, _limit(target, function, scalar, width))
-        if not target.has_fp(scalar, "CL_FP_DENORM"):
+        if target.may_flush(scalar):
             expected = precise.with_flushed_results(expected)
         vectors = [Vectors(scalar, width, each.ravel()) for each in operands]
         yield Form(f"*r = {function.call};", vectors, scalar, len(expected.values) // ITEMS, expected)

@@ -35,11 +35,13 @@ KINDS = (
 
 def cases(target: Target) -> Iterator[HostCase]:
     for kind in KINDS:
+        # The embedded profile need not have these.
+        volumes = ("3D images",) if kind.name == "image3d" else ()
         pixels = random_array(target.random(kind.name), UINT, *kind.size[::-1], 4)
         reading = HostCase(
             name=f"a kernel reading an {kind.name}_t",
             source=kernel_source("image_kinds", KIND=kind.name, PLACE=kind.place),
-            needs=("images", "OpenCL 1.2"),
+            needs=("images", "OpenCL 1.2", *volumes),
             run=read_in_kernel,
             parameters={"kind": kind.name, "pixels": pixels},
         )
