@@ -7,7 +7,7 @@ import pytest
 from junitparser import JUnitXml
 
 from . import icd
-from .machine import COMPILER
+from .machine import COMPILER, NAME
 
 # The quickest group, and a miscompilation that it meets.
 QUICK = "atomics"
@@ -51,12 +51,34 @@ def test_a_terminal_sees_progress(machine):
     )
 
 
-def test_a_drivers_text_stays_text_in_a_script(machine):
-    name = 'x"""\nopen("planted", "w")\n\'#'
+@pytest.mark.parametrize(
+    "name", ['x"""\nopen("planted", "w")\n\'#', f"coding:unicode_escape {'x' * 40} \\nopen('planted','w')#"]
+)
+def test_a_drivers_text_stays_text_in_a_script(machine, name):
     machine.add_driver("one", WRONG_XOR, properties={0x102B: icd.text(name)})
     failure, *_ = failures(machine.json("selftest", "--test", QUICK, "--reproducers", ".")).values()
     assert "WRONG" in run_script(machine, failure).stderr
     assert not (machine.folder / "planted").exists()
+
+
+def test_a_script_that_was_edited_is_kept_and_one_on_another_device_says_so(machine):
+    machine.add_driver("one", WRONG_XOR)
+    arguments, case = ("selftest", "--test", QUICK, "--reproducers", "scripts"), "atomic_xor on global int"
+    first = failures(machine.json(*arguments))
+    assert "cells[0] = " in first[case]["input"]
+    (machine.folder / first[case]["reproducer"]).write_text("edited")
+    second = failures(machine.json(*arguments))
+    assert (machine.folder / first[case]["reproducer"]).read_text() == "edited"
+    assert [name for name in first if first[name] != second[name]] == [case]
+    machine.add_driver("one", properties={NAME: icd.text("other")})
+    assert "one device 0 is missing" in run_script(machine, second[case]).stdout
+
+
+def test_a_program_that_builds_only_in_parts_is_told_of(machine):
+    machine.add_driver("one", r"substitute \}([[:space:]]+/\* Each work-item does one operation) => }}\1")
+    result = machine.json("selftest", "--test", QUICK)
+    assert (result.status, results(result)["failed"]) == (0, 0), result
+    assert "clBuildProgram" in result.finding("selftest-retried")["evidence"][0]
 
 
 def test_the_seed_changes_the_inputs(machine):

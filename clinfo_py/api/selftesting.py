@@ -1,5 +1,6 @@
 """The function behind `selftest`."""
 
+import itertools
 import os
 import re
 import tempfile
@@ -83,8 +84,15 @@ class ReproducerFolder:
             raise UsageError(f"--reproducers {name!r} cannot be written: {problem}.") from None
 
     def save(self, device: Device, group: Group, case: str, script: str) -> str:
-        """Write a script and return its path. Its name ends in a checksum, so none replaces another."""
+        """Write a script and return its path. It replaces no file, such as a script that was edited."""
         words = "-".join(re.findall(r"[a-z0-9_]+", f"{device.id} {group} {case}".lower()))
-        path = self._path / f"{words[:80]}-{zlib.crc32(script.encode()):08x}.py"
-        path.write_text(script, encoding="utf-8")
+        content, copies = script.encode(), itertools.count(2)
+        stem = f"{words[:80]}-{zlib.crc32(content):08x}"
+        path = self._path / f"{stem}.py"
+        while os.path.lexists(path):
+            if path.is_file() and path.read_bytes() == content:
+                return str(path)
+            path = self._path / f"{stem}-{next(copies)}.py"
+        with path.open("xb") as file:
+            file.write(content)
         return str(path)

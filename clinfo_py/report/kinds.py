@@ -106,6 +106,7 @@ _section("selftest")
 SELFTEST_UNSTABLE = _add(Row("selftest-unstable", "error", "Cases of the self-test failed, and a second run passed or failed otherwise", "Suspect the hardware, or a race in the driver. `clinfo-py check --memory` tests the memory."))
 SELFTEST_FAILED = _add(Row("selftest-failed", "error", "Cases of the self-test failed in the same way twice", "Try another version of the driver. `clinfo-py selftest --reproducers DIR` saves scripts for its vendor."))
 SELFTEST_UNFINISHED = _add(Row("selftest-unfinished", "error", "Cases of the self-test that apply to the device were not run"))
+SELFTEST_RETRIED = _add(Row("selftest-retried", "warning", "Cases of the self-test timed out or were refused, and passed at another try", "If the machine was neither busy nor short of memory, suspect the driver or the hardware.", is_momentary=True))
 SEARCH_SKIPPED = _add(Row("search-skipped", "warning", "`--exhaustive` needs right double functions on the device, and found none", "The ordinary cases of `math` still ran."))
 REPRODUCER_NOT_SAVED = _add(Row("reproducer-not-saved", "error", "A script of `--reproducers` could not be written", "Make room, or name another folder."))
 

@@ -44,6 +44,16 @@ class CaseFailure(Struct, frozen=True, omit_defaults=True):
         return f"{self.case}: {self.computed}{given}: expected {self.expected}, found {self.found}"
 
     @property
+    def extent(self) -> str:
+        """How many values were wrong, or else the kind of failure."""
+        return f"{self.wrong} of {self.compared} wrong" if self.kind == "wrong-result" else self.kind
+
+    def is_worse_than(self, other: "CaseFailure") -> bool:
+        """Return whether two steady failures of a case differ by more than a race in the driver explains."""
+        is_steady = not self.is_unstable and not other.is_unstable
+        return is_steady and (self.kind != other.kind or self.wrong > 2 * other.wrong)
+
+    @property
     def diagnosis(self) -> str:
         """What the second run, and the one without optimisation, say of the cause."""
         if self.is_unstable:
@@ -78,6 +88,7 @@ class GroupResult(Struct, frozen=True):
     """Counts of cases. `skips` gives the number skipped for each reason.
 
     A group that was not run to its end has a reason why it `stopped`, and the cases left are `untested`.
+    `retried` tells of each timeout or refusal that failed no case, because another try succeeded.
     """
 
     passed: int = 0
@@ -90,6 +101,7 @@ class GroupResult(Struct, frozen=True):
     failures: tuple[CaseFailure, ...] = ()
     skips: dict[str, int] = {}
     accuracy: tuple[Accuracy, ...] = ()
+    retried: tuple[str, ...] = ()
 
     @property
     def outcome(self) -> Literal["passed", "failed", "unfinished", "skipped"]:

@@ -1,12 +1,14 @@
 """What the results of the self-test mean: for one machine, between two reports, and among like nodes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
 
 from ..report import Device, Finding, FindingKind, Report, kinds
 from ..report.comparison import Change
-from ..report.selftest_results import CaseFailure
+from ..report.selftest_results import CaseFailure, GroupResult
 from ..units import count
+from .coverage import thoroughness
 from .rule import rule
 
 QUOTED = 3
@@ -22,6 +24,9 @@ def selftest_failures(report: Report) -> Iterator[Finding]:
                 kinds.SELFTEST_UNSTABLE, device, group, unstable, "failed, and not in the same way twice"
             )
             yield from _failed(kinds.SELFTEST_FAILED, device, group, steady, "failed")
+            if result.retried:
+                message = f"{group}: some cases ran only at another try."
+                yield kinds.SELFTEST_RETRIED.finding(device.id, message, evidence=result.retried[:QUOTED])
         unfinished: dict[str, list[str]] = defaultdict(list)
         for group, result in device.selftest.items():
             if result.stopped is not None or result.untested:
@@ -59,39 +64,75 @@ def _some(names: Sequence[str]) -> str:
 
 
 def selftest_changes(old: Device, new: Device) -> Iterator[Change]:
-    """Yield the cases that began or ceased to fail. Of unlike runs, only the outcomes are compared."""
+    """Yield the cases that began or ceased to fail, or that fail worse."""
     for group, after in new.selftest.items():
-        before, name = old.selftest.get(group), f"selftest {group}"
-        if before and before.compares_with(after):
-            gained, lost = after.failed_cases - before.failed_cases, before.failed_cases - after.failed_cases
-            if gained or lost:
-                yield Change(
-                    "selftest", new.id, new.name, name, gained=tuple(sorted(gained)), lost=tuple(sorted(lost))
-                )
-        elif before and before.outcome != after.outcome:
-            yield Change("selftest", new.id, new.name, name, before.outcome, after.outcome)
+        if before := old.selftest.get(group):
+            yield from _group_changes(new, f"selftest {group}", before, after)
+
+
+def _group_changes(device: Device, name: str, before: GroupResult, after: GroupResult) -> Iterator[Change]:
+    """A failure that an unlike run lacks is not called mended, since that run may not have met it."""
+    are_alike = before.compares_with(after)
+    gained = sorted(after.failed_cases - before.failed_cases) if before.stopped is None else []
+    lost = sorted(before.failed_cases - after.failed_cases) if are_alike else []
+    if (before.seed, before.exhaustive) != (after.seed, after.exhaustive):
+        name += ", on other inputs"
+    if gained or lost:
+        yield Change("selftest", device.id, device.name, name, gained=tuple(gained), lost=tuple(lost))
+    elif before.outcome != after.outcome:
+        yield Change("selftest", device.id, device.name, name, before.outcome, after.outcome)
+    known = {each.case: each for each in before.failures if are_alike}
+    for failure in after.failures:
+        if (earlier := known.get(failure.case)) and failure.is_worse_than(earlier):
+            title = f"{name}: {failure.case}"
+            yield Change("selftest", device.id, device.name, title, earlier.extent, failure.extent)
+
+
+class Peer(NamedTuple):
+    """What is kept of one device: for each group, with its seed and search, the cases that failed."""
+
+    node: str
+    id: str
+    groups: frozenset[str]
+    failed: dict[tuple[str, int, bool], frozenset[str]]
 
 
 class PeerSelftests:
-    """Finds the devices of a fleet that fail other cases than most with the same model and driver."""
+    """Finds the devices of a fleet that fail more, or ran less, than most with the same model and driver."""
 
     def __init__(self) -> None:
-        self._peers: dict[Hashable, dict[frozenset[str], list[tuple[str, str]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._peers: dict[Hashable, list[Peer]] = defaultdict(list)
 
     def add(self, node: str, build: Hashable, device: Device) -> None:
-        for group, result in device.selftest.items():
-            if result.stopped is None:
-                peers = self._peers[build, group, result.seed, result.exhaustive]
-                peers[result.failed_cases].append((node, f"{device.id}: {group}"))
+        # A device that is busy, or was not tested at all, has a finding of its own.
+        if device.status != "busy" and thoroughness(device):
+            failed = {
+                (group, each.seed, each.exhaustive): each.failed_cases
+                for group, each in device.selftest.items()
+                if each.stopped is None
+            }
+            self._peers[build].append(Peer(node, device.id, frozenset(device.selftest), failed))
 
     def findings(self) -> Iterator[Finding]:
         for peers in self._peers.values():
-            usual = max(peers, key=lambda failed: (len(peers[failed]), -len(failed)))
-            for failed, places in peers.items():
-                if extra := sorted(failed - usual):
-                    message = f"fails {count(len(extra), 'case')} that like devices pass: {_some(extra)}."
-                    yield from (
-                        kinds.SELFTEST_DIFFERS.finding(node, f"{place} {message}") for node, place in places
-                    )
+            yield from _missing_groups(peers)
+            yield from _rare_failures(peers)
+
+
+def _missing_groups(peers: Sequence[Peer]) -> Iterator[Finding]:
+    tested = Counter(group for peer in peers for group in peer.groups)
+    usual = {group for group, devices in tested.items() if 2 * devices >= len(peers)}
+    for peer in peers:
+        if missing := ", ".join(sorted(usual - peer.groups)):
+            message = f"{peer.id}: the self-test of {missing} was never run, as it was on like devices."
+            yield kinds.NOT_TESTED.finding(peer.node, message, advice="Run `clinfo-py selftest` there.")
+
+
+def _rare_failures(peers: Sequence[Peer]) -> Iterator[Finding]:
+    runs = Counter(run for peer in peers for run in peer.failed)
+    failures = Counter((run, case) for peer in peers for run, cases in peer.failed.items() for case in cases)
+    for peer in peers:
+        for run, cases in peer.failed.items():
+            if rare := sorted(case for case in cases if 2 * failures[run, case] <= runs[run]):
+                message = f"fails {count(len(rare), 'case')} that like devices pass: {_some(rare)}."
+                yield kinds.SELFTEST_DIFFERS.finding(peer.node, f"{peer.id}: {run[0]} {message}")

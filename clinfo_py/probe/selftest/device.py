@@ -129,6 +129,7 @@ class DeviceRun:
 
         self._show_progress(cases.group)
         runner.run(cases, record)
+        tally.retried.extend(runner.take_retried())
         for outcome in filter(None, map(tally.outcomes.get, cases.names)):
             if (failure := outcome.result.failure) and (path := self._save_reproducer(runner, outcome)):
                 record(

@@ -57,6 +57,7 @@ class CaseRunner:
     ) -> None:
         self._show_search = show_search
         self._client, self._device, self._settings = client, device, settings
+        self._retried: list[str] = []
 
     def make_context(self) -> None:
         self._client.call(Validate(self._device), full_timeout=True)
@@ -65,6 +66,11 @@ class CaseRunner:
         """Replace a worker that has ended. Its context comes first, so that no case is blamed for that."""
         if not self._client.is_connected:
             self.make_context()
+
+    def take_retried(self) -> list[str]:
+        """Return the faults since the last call that failed no case, because they did not come back."""
+        retried, self._retried = self._retried, []
+        return retried
 
     def run(self, cases: CaseSet, record: Callable[[Outcome], bool]) -> None:
         """Run every case, and each failed one again. `record` gets each outcome, and can end the run.
@@ -110,6 +116,7 @@ class CaseRunner:
 
         again = run(unoptimised=False)
         if is_doubtful and (not again.failure or again.failure.kind == "wrong-result"):
+            self._retried.append(result.failure.summary)
             return Outcome(again, cases)
         return Outcome(result.after_second_run(again).after_unoptimised_run(run(unoptimised=True)), cases)
 
@@ -140,20 +147,27 @@ class CaseRunner:
         *,
         unoptimised: bool,
     ) -> Iterable[Outcome]:
-        """Yield the outcomes of the parts. A crash that none of them repeats needs several cases together."""
+        """Yield the outcomes of the parts. A fault that none repeats is rare, or needs several cases."""
         units = cases.holding(wanted).units
         size = math.ceil(len(units) / PARTS)
-        is_unexplained = fault is not None and fault.kind == "crashed" and not unoptimised
+        kinds: set[FailureKind] = set()
         for start in range(0, len(units), size):
             part = replace(cases, units=units[start : start + size])
             names = tuple(name for name in part.names if name in wanted)
             for outcome in self._settle(part, names, earlier, unoptimised=unoptimised):
-                failure = outcome.result.failure
-                is_unexplained &= not failure or failure.kind != "crash"
+                if failure := outcome.result.failure:
+                    kinds.add(failure.kind)
                 yield outcome
-        if is_unexplained:
+        if fault is None or unoptimised or (kind := _kind_of(fault)) in kinds:
+            return
+        if kind == "crash":
             fewest = self._fewest_that_crash(cases)
             yield _lost(fewest.units[-1][0], fault, fewest)
+        elif kind == "build-error" or _is_doubtful(fault):
+            # The whole program may have been too large for the device.
+            self._retried.append(f"the program that starts with {cases.names[0]}: {fault.text}")
+        else:
+            yield _lost(wanted[0], fault, cases)
 
     def _fewest_that_crash(self, cases: CaseSet) -> CaseSet:
         """Leave out halves of the set, then quarters and so on, wherever the rest still crashes."""
@@ -201,10 +215,17 @@ def _lost(case: str, fault: Fault | None, cases: CaseSet) -> Outcome:
     """Return the failure of a case that a fault kept from giving a result."""
     if fault is None:
         raise Fault("internal", f"a worker gave no result for {case}")
-    refusal: FailureKind = "build-error" if fault.function in BUILDING else "error"
-    kind: FailureKind = "crash" if fault.kind == "crashed" else "hang" if fault.kind == "hung" else refusal
     others = [unit[0] for unit in cases.units if case not in unit]
     is_joint = 0 < len(others) <= MOST_NAMED and fault.function in BUILDING
     company = f", in one program with: {'; '.join(others)}" if is_joint else ""
-    failure = CaseFailure(case, kind, detail=fault.text + company, evidence=fault.evidence)
-    return Outcome(CaseResult(case, failure), cases, kind == "hang" or fault.is_out_of_memory)
+    failure = CaseFailure(case, _kind_of(fault), detail=fault.text + company, evidence=fault.evidence)
+    return Outcome(CaseResult(case, failure), cases, _is_doubtful(fault))
+
+
+def _kind_of(fault: Fault) -> FailureKind:
+    refusal: FailureKind = "build-error" if fault.function in BUILDING else "error"
+    return "crash" if fault.kind == "crashed" else "hang" if fault.kind == "hung" else refusal
+
+
+def _is_doubtful(fault: Fault) -> bool:
+    return fault.kind == "hung" or fault.is_out_of_memory

@@ -23,6 +23,7 @@ class Tally:
         self.names = [name for cases in listed.sets for name in cases.names]
         self.outcomes: dict[str, Outcome] = {}
         self.stopped: str | None = None
+        self.retried: list[str] = []
         self._lost: dict[FailureKind, set[str]] = {kind: set() for kind in MOST_LOST}
 
     def record(self, outcome: Outcome) -> bool:
@@ -50,6 +51,7 @@ class Tally:
             seed=self._settings.seed,
             exhaustive=self._settings.search_seconds > 0,
             failures=failures,
+            retried=tuple(sorted(set(self.retried))),
             skips=dict(skips),
             accuracy=_worst_of_each([each.accuracy for each in results if each.accuracy]),
         )

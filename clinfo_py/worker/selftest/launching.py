@@ -172,4 +172,9 @@ def _describe_parameters(case: HostCase, position: int, size: int) -> str:
         for name, each in case.parameters.items()
         if isinstance(each, int | float | str | np.generic)
     }
-    return ", ".join(f"{name} = {each}" for name, each in plain.items())
+    inputs = [
+        f"{name}[{position}] = {text_of_value(each.flat[position])}"
+        for name, each in case.parameters.items()
+        if isinstance(each, np.ndarray) and each.size == size
+    ]
+    return ", ".join([*inputs, *(f"{name} = {each}" for name, each in plain.items())])

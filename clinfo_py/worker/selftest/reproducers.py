@@ -14,7 +14,9 @@ from .judging import describe_form, describe_input, differences
 from .launching import ExpressionProgram
 from .script_text import ScriptText
 
+# Without its first line, a device's name in the header could declare an encoding that turns it into code.
 SCRIPT = Template("""\
+# coding: utf-8
 $header
 
 from __future__ import annotations
@@ -35,6 +37,8 @@ $body
 def main():
     devices = [device for platform in cl.get_platforms() for device in platform.get_devices()]
     same = [each for each in devices if (each.platform.name.strip(), each.name.strip()) == (PLATFORM, DEVICE)]
+    if not same:
+        print(f"{DEVICE} is missing, so this tests another device. OCL_ICD_VENDORS can name its library.")
     context = cl.Context([same[min($ordinal, len(same) - 1)]]) if same else cl.create_some_context()
     queue, kernels = cl.CommandQueue(context), {}
     print(f"{queue.device.name}, driver {queue.device.driver_version}", flush=True)

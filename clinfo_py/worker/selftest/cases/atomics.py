@@ -132,6 +132,7 @@ def _family(target: Target, family: Family, operations: Sequence[Operation]) -> 
         if family.is_new and not modern_language(target):
             yield Skipped.before_language(name, (2, 0))
             continue
+        cells, operands = _values(target.random(name), scalar, operation, size)
         yield HostCase(
             name=name,
             source=source,
@@ -143,7 +144,8 @@ def _family(target: Target, family: Family, operations: Sequence[Operation]) -> 
                 "name": family.kernel,
                 "number": OPERATIONS.index(operation),
                 "function": operation.function,
-                "values": _values(target.random(name), scalar, operation, size),
+                "cells": cells,
+                "operands": operands,
                 "is_per_group": family.is_per_group,
             },
         )
@@ -171,11 +173,11 @@ def operate(
     name: str,
     number: int,
     function: Callable[[Array, Array], Array],
-    values: Array,
+    cells: Array,
+    operands: Array,
     is_per_group: bool,
 ) -> Comparisons:
-    size = values.shape[2]
-    start, x = values.reshape(2, -1)
+    size, start, x = cells.shape[1], cells.ravel(), operands.ravel()
     items = np.arange(x.size, dtype=np.uint32)
 
     def run(places: Array) -> tuple[Array, Array]:
