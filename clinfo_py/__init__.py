@@ -19,6 +19,7 @@ __all__ = [
     "pick",
     "redact",
     "select",
+    "selftest",
     "stress",
     "to_json",
 ]
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from .api.picking import pick
     from .api.probing import benchmark, doctor, inspect
     from .api.reports import diff, fleet, redact, select
+    from .api.selftesting import selftest
     from .api.stressing import stress
     from .errors import UsageError
     from .report import Device, Finding, Measurement, Platform, Report
@@ -43,6 +45,7 @@ else:
         "api.probing",
         "api.checking",
         "api.picking",
+        "api.selftesting",
         "api.stressing",
     )
 

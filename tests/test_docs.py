@@ -83,7 +83,7 @@ def test_every_requirement_in_the_manual_parses():
 def test_only_the_table_of_kinds_makes_findings_and_each_kind_is_used():
     sources = {path: path.read_text() for path in ROOT.glob("clinfo_py/**/*.py")}
     makers = {path.name for path, text in sources.items() if re.search(r"(?<!class )\bFinding\(", text)}
-    used = set(re.findall(r"kinds\.([A-Z_]+)", "".join(sources.values())))
+    used = set(re.findall(r"kinds\.([A-Z0-9_]+)", "".join(sources.values())))
     assert makers == {"finding.py"}
     assert {name for name, value in vars(kinds).items() if isinstance(value, FindingKind)} <= used
 
@@ -109,7 +109,7 @@ def test_the_man_page_is_well_formed(machine):
 
 
 @pytest.mark.parametrize(
-    "command", ["", "list", "dump", "bench", "check", "stress", "doctor", "pick", "diff", "fleet"]
+    "command", ["", "list", "dump", "bench", "check", "selftest", "stress", "doctor", "pick", "diff", "fleet"]
 )
 def test_help_has_examples_and_loads_no_driver(machine, command):
     machine.env["PYTHONPROFILEIMPORTTIME"] = "1"

@@ -135,12 +135,13 @@ def doctor(
 
 
 def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
-    """Probe this machine, and repeat the trials and measurements that an earlier report has."""
+    """Probe this machine, and repeat the trials, measurements and self-tests that an earlier report has."""
+    from ..probe.selftest import repeat_selftest
     from ..rules.baseline import expectation_for
 
     twins = {device: device for device in earlier.devices}
     left_out = set(earlier.with_unselected().devices) - twins.keys()
-    was_tested = any(device.measurements or device.trials for device in earlier.devices)
+    was_tested = any(device.measurements or device.trials or device.selftest for device in earlier.devices)
     with start_probe(
         "diff",
         "all" if earlier.coverage == "all" else "applicable",
@@ -158,5 +159,6 @@ def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:
             )
             for test, figure in expectation_for(earlier, probe.device).figures.items():
                 benchmarking.repeat(probe, test, figure, Effort())
+            repeat_selftest(probe, earlier)
             probe.release()
         return diagnosed(machine.finish())

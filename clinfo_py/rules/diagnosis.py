@@ -17,6 +17,7 @@ from . import (  # noqa: F401
     loaders,
     mesa,
     rates,
+    selftest,
     stress,
     trials,
 )

@@ -13,6 +13,7 @@ from ..report.finding import InCheck
 from ..report.health import READINGS
 from ..report.identity import pair_devices
 from .property_filter import name_matches
+from .selftest import selftest_changes
 
 # Whether a card is busy depends on the moment, and an unchecked one says nothing.
 VERDICTS = {"ok": "ok", "busy": "ok", "failed": "failed"}
@@ -86,6 +87,7 @@ class _Comparer:
                 yield from self._error_counts(old, new)
                 yield from self._properties(old, new)
                 yield from self._measurements(old, new)
+                yield from selftest_changes(old, new)
                 yield from self._stress(old, new)
             # A device that one side only left unselected has neither come nor gone.
             elif (only := old or new) and only not in (

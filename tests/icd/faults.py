@@ -10,17 +10,21 @@ PLACED = re.compile(
     rf"(?P<action>crash|abort|exit|hang|hang-locked|stubborn|huge"
     rf"|error -?{POSITIVE}|(?:sleep|chatter) {NUMBER})"
     r" at (?P<place>load|devices|context|queue|out-of-order-queue|profiling-queue|release|formats|build"
-    rf"|wait|exit|(?:platform-)?property (?:any|{NUMBER}))"
+    rf"|wait|exit|(?:platform-)?property (?:any|{NUMBER})|source .+)"
 )
 WITH_NUMBERS = re.compile(
-    r"clash|log-contexts|flip-read|idle-(?:fill|byte-fill|copy)"
+    r"clash|log-contexts|only-when-optimising|flip-read|idle-(?:fill|byte-fill|copy)"
     rf"|(?:allocation-limit|lazy-allocation-limit|alias-buffers) {NUMBER}|throttle {POSITIVE}"
     rf"|kernel-group-limit {POSITIVE}"
     rf"|stuck-bit {NUMBER} [0-7]|alias {POSITIVE} {POSITIVE}"
 )
-WITH_WORD = re.compile(r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)")
+WITH_WORD = re.compile(
+    r"(?:idle|short)-kernel(?: [A-Za-z_]\w*)?|timer (?:zero|negative|fast|slow)"
+    r"|mishandle (?:sub-buffer|rectangle|long-pattern|map-offset|host-pointer|image-layer|mirrored-sampler"
+    r"|user-event|third-offset)"
+)
 BY_CHANCE = re.compile(r"(?:drop|corrupt) (copy|fill|read|write|kernel) ([1-9]\d?)%")
-REWRITE = re.compile(r"rewrite (.+?) => (.*)", re.DOTALL)
+REWRITE = re.compile(r"(?:rewrite|substitute|prelude) (.+?) => (.*)", re.DOTALL)
 LATE = re.compile(
     r"(?:(hang|crash|vanish|drop|flip-upload|flip-download)"
     rf"|(pace|flip-first|flip-last|flip-newest) ({NUMBER})) from launch ({POSITIVE}) of (\w+)"
@@ -51,8 +55,8 @@ def _parse_body(body):
     if match := PLACED.fullmatch(body):
         _, _, amount = match["action"].partition(" ")
         place, _, query = match["place"].partition(" ")
-        query_id = ANY if query in {"", "any"} else int(query, 0)
-        return Setting(key, place, ANY, int(amount or "0", 0), query_id, body.encode())
+        query_id = ANY if query in {"", "any"} or place == "source" else int(query, 0)
+        return Setting(key, place, ANY, int(amount or "0", 0), query_id, f"{body}\0{query}".encode())
     if WITH_NUMBERS.fullmatch(body):
         return Setting(key, "-", ANY, *(int(argument, 0) for argument in arguments))
     if WITH_WORD.fullmatch(body):

@@ -41,26 +41,8 @@ Program *CreateProgramWithBinary(Context *context, uint32_t count, Device *const
     return CreateProgramWithSource(context, 1, binaries, lengths, error);
 }
 
-/* A copy of `original` after every `rewrite` fault, whose text is the old part, a NUL and the new part. */
-static char *rewritten(const char *original, const Device *device) {
-    char *text = strdup(original);
-    for (const struct setting *each = settings; (each = find_setting(each, "rewrite", device->index)); each = each->next) {
-        char *result, *rest = text;
-        size_t size, length = strlen(each->text);
-        FILE *stream = open_memstream(&result, &size);
-        for (char *found; (found = strstr(rest, each->text)); rest = found + length)
-            fprintf(stream, "%.*s%s", (int)(found - rest), rest, each->text + length + 1);
-        fputs(rest, stream);
-        fclose(stream);
-        free(text);
-        text = result;
-    }
-    return text;
-}
-
 static int build_real(const Program *program, const char *preamble, void **real) {
-    char *source = rewritten(program->source, program->object.device);
-    char *options = rewritten(program->options, program->object.device);
+    char *source = miscompiled_source(program), *options = miscompiled_options(program);
     const char *parts[] = {preamble, source};
     int status;
     *real = REAL(CreateProgramWithSource)(backend.context, 2, parts, NULL, &status);
@@ -74,6 +56,7 @@ static int build(Program *program, uint32_t count, Device *const *devices) {
     for (uint32_t i = 0; i < count; i++) {
         if (!advertised(devices[i], DEVICE_COMPILER_AVAILABLE)) return COMPILER_NOT_AVAILABLE;
         int status = inject("build", devices[i]);
+        if (!status) status = inject_for_source(devices[i], program->source);
         if (status) {
             program->own_log = "error: the test driver was told to fail this build\n";
             return status;
@@ -95,6 +78,32 @@ int BuildProgram(Program *program, uint32_t count, Device *const *devices, const
     program->build_status = status ? BUILD_ERROR : BUILD_SUCCESS;
     if (notify) notify(program, user_data);
     return status;
+}
+
+int CompileProgram(Program *program, uint32_t count, Device *const *devices, const char *options, uint32_t header_count,
+                   Program *const *headers, const char **header_names, void *notify, void *user_data) {
+    if (header_count || notify) return INVALID_VALUE;
+    if (!load_backend()) return OUT_OF_RESOURCES;
+    forget_build(program);
+    program->options = strdup(options ? options : "");
+    char *source = miscompiled_source(program);
+    int status;
+    program->real = REAL(CreateProgramWithSource)(backend.context, 1, (const char **)&source, NULL, &status);
+    free(source);
+    return status ? status : REAL(CompileProgram)(program->real, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
+}
+
+Program *LinkProgram(Context *context, uint32_t count, Device *const *devices, const char *options, uint32_t part_count,
+                     Program *const *parts, void *notify, void *user_data, int *error) {
+    if (!part_count || notify) return fail(INVALID_VALUE, error);
+    Program *real_parts[part_count];
+    for (uint32_t i = 0; i < part_count; i++) real_parts[i] = parts[i]->real;
+    void *real = REAL(LinkProgram)(backend.context, 0, NULL, options, part_count, real_parts, NULL, NULL, error);
+    if (!real) return NULL;
+    Program *program = CreateProgramWithSource(context, 0, NULL, NULL, error);
+    program->real = real;
+    program->build_status = BUILD_SUCCESS;
+    return program;
 }
 
 static int reply_binaries(const Program *program, QUERY) {
