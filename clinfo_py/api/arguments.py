@@ -8,7 +8,7 @@ from ..errors import UsageError
 from ..report import Device, Report
 from ..saved import load
 
-Words = str | Iterable[str]
+Strings = str | Iterable[str]
 DeviceSelectors = str | int | Device | Iterable[str | int | Device]
 Seconds = float | str
 Source = Report | str | os.PathLike[str]

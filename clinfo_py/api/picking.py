@@ -19,15 +19,15 @@ from ..rules.requirements import Requirement, parse_requirement
 from ..rules.selection import Selection, narrow, parse_selection
 from ..rules.verdict import without_verdict
 from ..units import listed
-from .arguments import DeviceSelectors, Progress, Seconds, Source, Words, opened
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened
 from .probing import diagnosed, start_probe
 
 
 def pick(
     devices: DeviceSelectors = (),
-    types: Words = (),
+    types: Strings = (),
     *,
-    require: Words = (),
+    require: Strings = (),
     by: str = "flops",
     for_pyopencl: bool = False,
     source: Source | None = None,

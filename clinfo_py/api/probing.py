@@ -18,7 +18,7 @@ from ..rules.missing import cards_in_trouble
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
 from ..units import parse_seconds, parse_size, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Words
+from .arguments import DeviceSelectors, Progress, Seconds, Strings
 
 LONGEST_TEST = 3600
 
@@ -46,12 +46,12 @@ def diagnosed(report: Report) -> Report:
 
 def inspect(
     devices: DeviceSelectors = (),
-    types: Words = (),
+    types: Strings = (),
     *,
     validate: bool = True,
     summary: bool = False,
     all_properties: bool = False,
-    properties: Words = (),
+    properties: Strings = (),
     image_formats: bool = False,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
@@ -85,9 +85,9 @@ def inspect(
 
 def benchmark(
     devices: DeviceSelectors = (),
-    types: Words = (),
+    types: Strings = (),
     *,
-    tests: Words = (),
+    tests: Strings = (),
     size: float | str | None = None,
     time: Seconds | None = None,
     sweep: bool = False,
@@ -123,7 +123,11 @@ def benchmark(
 
 
 def doctor(
-    devices: DeviceSelectors = (), types: Words = (), *, timeout: Seconds = TIMEOUT, progress: Progress = None
+    devices: DeviceSelectors = (),
+    types: Strings = (),
+    *,
+    timeout: Seconds = TIMEOUT,
+    progress: Progress = None,
 ) -> Report:
     """Walk from the loader to a kernel's result, and set what is found against the host's GPUs."""
     selection = parse_selection(devices, types)

@@ -12,11 +12,11 @@ from ..rules.diagnosis import diagnose
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
 from ..units import listed, parse_percent, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Source, Words, opened
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened
 
 
 def select(
-    source: Source, devices: DeviceSelectors = (), types: Words = (), *, properties: Words = ()
+    source: Source, devices: DeviceSelectors = (), types: Strings = (), *, properties: Strings = ()
 ) -> Report:
     """Return the part of a report that a selection names, under the same numbers."""
     selection, report, patterns = (
@@ -48,7 +48,7 @@ def diff(
     new: Source | None = None,
     *,
     tolerance: float | str = TOLERANCE,
-    ignore: Words = (),
+    ignore: Strings = (),
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Difference:
@@ -76,7 +76,7 @@ def diff(
 
 
 def fleet(
-    sources: Source | Iterable[Source], *, tolerance: float | str = TOLERANCE, expect: Words = ()
+    sources: Source | Iterable[Source], *, tolerance: float | str = TOLERANCE, expect: Strings = ()
 ) -> Fleet:
     """Group the nodes of many reports, files or folders of .json files, and name the odd ones.
 

@@ -15,7 +15,7 @@ from ..probe.selftest import SelftestOptions, run_selftest
 from ..report import Device, Report
 from ..rules.selection import narrow, parse_selection
 from ..units import expand_path, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Words
+from .arguments import DeviceSelectors, Progress, Seconds, Strings
 from .probing import diagnosed, start_probe
 
 LARGEST_SEED = (1 << 63) - 1
@@ -23,9 +23,9 @@ LARGEST_SEED = (1 << 63) - 1
 
 def selftest(
     devices: DeviceSelectors = (),
-    types: Words = (),
+    types: Strings = (),
     *,
-    tests: Words = (),
+    tests: Strings = (),
     exhaustive: bool = False,
     seed: int | str = 0,
     reproducers: str | os.PathLike[str] | None = None,
@@ -49,7 +49,7 @@ def selftest(
         return narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
 
 
-def _parse_groups(tests: Words) -> tuple[Group, ...]:
+def _parse_groups(tests: Strings) -> tuple[Group, ...]:
     words = split_words(tests)
     for word in words:
         if word.lower() not in (*GROUPS, "all"):

@@ -12,7 +12,7 @@ from ..report.stress import SMALLEST_MEMORY
 from ..rules import stress_plan, verdict
 from ..rules.selection import narrow, parse_selection
 from ..units import format_size, parse_seconds, split_quantity
-from .arguments import DeviceSelectors, Progress, Seconds, Words
+from .arguments import DeviceSelectors, Progress, Seconds, Strings
 from .checking import parse_amount, take_second_readings
 from .probing import diagnosed, start_probe
 
@@ -22,7 +22,7 @@ TEMPERATURES = (20, 150)
 
 def stress(
     devices: DeviceSelectors = (),
-    types: Words = (),
+    types: Strings = (),
     *,
     time: Seconds = STRESS_TIME,
     memory: int | str | None = None,

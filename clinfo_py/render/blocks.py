@@ -27,11 +27,14 @@ class Line(NamedTuple):
     verbatim: bool = False
 
 
-class Grid(NamedTuple):
-    """A table.
+class RightAligned(str):
+    """The heading of a column that is aligned to the right."""
 
-    A column whose heading starts with ">" is aligned to the right. Empty headings are not shown.
-    """
+    __slots__ = ()
+
+
+class Grid(NamedTuple):
+    """A table. Empty headings are not shown."""
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Span | str]]
@@ -39,12 +42,9 @@ class Grid(NamedTuple):
 
     def widths(self) -> list[int]:
         return [
-            max(len(text_of(cell)) for cell in column) for column in zip(self.titles, *self.rows, strict=True)
+            max(len(text_of(cell)) for cell in column)
+            for column in zip(self.headings, *self.rows, strict=True)
         ]
-
-    @property
-    def titles(self) -> list[str]:
-        return [heading.lstrip(">") for heading in self.headings]
 
     @property
     def width(self) -> int:
@@ -101,10 +101,10 @@ def _plain_lines(block: Block) -> Iterator[str]:
         yield f"{margin}{text_of(block.label):{block.width}}  {text_of(block.value)}".rstrip()
         return
     widths = block.widths()
-    for row in [block.titles, *block.rows] if any(block.titles) else block.rows:
+    for row in [block.headings, *block.rows] if any(block.headings) else block.rows:
         cells = zip(block.headings, map(text_of, row), widths, strict=True)
         padded = (
-            text.rjust(width) if heading.startswith(">") else text.ljust(width)
+            text.rjust(width) if isinstance(heading, RightAligned) else text.ljust(width)
             for heading, text, width in cells
         )
         yield (margin + "  ".join(padded)).rstrip()

@@ -4,10 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from ..report import Device, Measurement, Report
 from ..units import figure_and_unit, format_figure, format_size
-from .blocks import ACCENT, BAD, CAUTION, Block, Canvas, Grid, Line, Span, line
+from .blocks import ACCENT, BAD, CAUTION, Block, Canvas, Grid, Line, RightAligned, Span, line
 from .common import device_heading
 
-HEADINGS = ("Test", ">Median", "", ">Spread", ">Size", "Of the limit", "Note", "Counts")
+HEADINGS = (
+    "Test",
+    RightAligned("Median"),
+    "",
+    RightAligned("Spread"),
+    RightAligned("Size"),
+    "Of the limit",
+    "Note",
+    "Counts",
+)
 BAR_CELLS = 10
 CHART_ROWS = 8
 EIGHTHS = " ▁▂▃▄▅▆▇█"
@@ -111,4 +120,4 @@ def _sweep_table(device: Device) -> Grid:
         [format_size(size), *(by_size[size].get(test, "") for test in device.sweeps)]
         for size in sorted(by_size)
     ]
-    return Grid([">GB/s at", *(f">{test}" for test in device.sweeps)], rows, indent=2)
+    return Grid([RightAligned("GB/s at"), *(RightAligned(test) for test in device.sweeps)], rows, indent=2)

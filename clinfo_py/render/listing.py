@@ -5,10 +5,21 @@ from collections.abc import Iterator
 from ..properties.records import opencl_version_text
 from ..report import Device, Report
 from ..units import count, format_size
-from .blocks import BAD, Block, Canvas, Grid, Span, line
+from .blocks import BAD, Block, Canvas, Grid, RightAligned, Span, line
 from .common import STATUS_STYLES, device_name, embedded_mark, platform_heading
 
-HEADINGS = ("P:D", ">#", "Name", "Vendor", "Type", "OpenCL", "Driver", ">Units", ">Memory", "Status")
+HEADINGS = (
+    "P:D",
+    RightAligned("#"),
+    "Name",
+    "Vendor",
+    "Type",
+    "OpenCL",
+    "Driver",
+    RightAligned("Units"),
+    RightAligned("Memory"),
+    "Status",
+)
 
 
 def plain_view(report: Report) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..report import Device, Report, kinds
 from ..report.stress import Sample, Stress
 from ..units import count, format_duration, format_figure, format_size
-from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Canvas, Grid, Span, line, printable
+from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Canvas, Grid, RightAligned, Span, line, printable
 from .common import device_name, finding_blocks
 from .verdict import FAIL, PASS, findings_and_verdict
 
@@ -122,9 +122,9 @@ def _table(report: Report, canvas: Canvas) -> Grid:
                 curve = _curve(stress.samples, column, top, curve_width, LEVELS[canvas.unicode])
                 cells += [_number(stress, column.read), Span(curve, ACCENT)]
             rows.append([*cells, _number(stress, lambda each: each.health.core_clock), _state(stress)])
-        headings = (text for column in columns for text in (f">{column.unit}", column.title))
+        headings = (text for column in columns for text in (RightAligned(column.unit), column.title))
         # The last is as wide as any state, so that the columns do not jump.
-        return Grid(["Device", *headings, ">MHz", "State     "], rows).without_empty_columns()
+        return Grid(["Device", *headings, RightAligned("MHz"), "State     "], rows).without_empty_columns()
 
     room = (canvas.width or 80) - grid(0, SHORTEST_CURVE).width - 1
     spare = room - min(NAME_WIDTH, max(len(device.name) for device, _ in stressed))

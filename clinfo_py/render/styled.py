@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from .blocks import Block, Field, Grid, Line, Span, text_of
+from .blocks import Block, Field, Grid, Line, RightAligned, Span, text_of
 
 # A column no wider than this keeps its values whole, and leaves the wrapping to longer ones.
 NARROW_COLUMN, LAST_COLUMN = 16, 6
@@ -56,15 +56,17 @@ def _wrapped(block: Line | Field, console: Console) -> Iterator[Text]:
 
 
 def _table(grid: Grid, width: int) -> Table:
-    table = Table(box=None, pad_edge=False, padding=(0, 1), show_header=any(grid.titles), header_style="dim")
+    table = Table(
+        box=None, pad_edge=False, padding=(0, 1), show_header=any(grid.headings), header_style="dim"
+    )
     widths = grid.widths()
     # The last column is the first to give way.
     rigid = [natural <= NARROW_COLUMN for natural in widths[:-1]] + [grid.width <= width]
     has_room = grid.indent + sum(min(each, NARROW_COLUMN) + 2 for each in widths[:-1]) + LAST_COLUMN <= width
-    for heading, title, is_rigid in zip(grid.headings, grid.titles, rigid, strict=True):
+    for heading, is_rigid in zip(grid.headings, rigid, strict=True):
         table.add_column(
-            _text(title),
-            justify="right" if heading.startswith(">") else "left",
+            _text(heading),
+            justify="right" if isinstance(heading, RightAligned) else "left",
             overflow="fold",
             no_wrap=has_room and is_rigid,
         )
