@@ -20,7 +20,7 @@ from ..rules.baseline import expectation_for, is_beside_job, usable_figures
 from ..rules.requirements import parse_requirement
 from ..rules.selection import narrow, parse_selection
 from ..units import listed, parse_percent, parse_size, split_quantity
-from .arguments import DeviceSelectors, Progress, Seconds, Source, Words, need_extra, opened
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, need_extra, opened
 from .probing import diagnosed, start_probe
 
 # Seconds. A slowdown that comes of a change of clocks, or a link that is being trained, is over by then.
@@ -30,9 +30,9 @@ FURTHER_READINGS = 3
 
 def check(
     devices: DeviceSelectors = (),
-    types: Words = (),
+    types: Strings = (),
     *,
-    require: Words = (),
+    require: Strings = (),
     min_devices: int | str = 0,
     baseline: Source | None = None,
     tolerance: float | str = TOLERANCE,
@@ -94,6 +94,7 @@ def _run_selftests(probes: Sequence[DeviceProbe]) -> None:
     for probe in probes:
         if probe.device.status != "busy":
             run_selftest(probe, SelftestOptions())
+            health.read_counters_again(probe)
             probe.release()
 
 

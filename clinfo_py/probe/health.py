@@ -103,6 +103,12 @@ def read_again(probe: DeviceProbe) -> None:
     probe.update(health=replace(probe.device.health, **{"pcie_under_load": None, **kept}))
 
 
+def read_counters_again(probe: DeviceProbe) -> None:
+    """Record which counters of errors have risen since the last reading, and leave the other readings."""
+    if probe.device.health != Health() and isinstance(fresh := probe.fetch_health(is_repeat=True), Health):
+        record_counters(probe, fresh)
+
+
 def record_counters(probe: DeviceProbe, later: Health) -> None:
     """Take the counters of errors from a later reading, and add what they rose by to `counter_rises`."""
     device = probe.device
