@@ -227,3 +227,13 @@ def test_a_card_that_nvml_has_lost_fails_a_saved_report_on_new_terms_too(tmp_pat
     report = diagnose(Report(format_version=1, platforms=(Platform(0, "", devices=(device,)),)))
     (saved := tmp_path / "saved.json").write_bytes(msgspec.json.encode(report))
     assert report.errors[0].code in codes(clinfo_py.check(source=saved, types=["gpu"]).errors)
+
+
+def test_a_card_whose_registered_driver_is_gone_fails_beside_a_working_device(machine):
+    machine.add_driver("other")
+    machine.add_gpu("amd", 3)
+    assert machine.json("check").status == 0
+    (machine.vendors / "amdocl64.icd").write_text("/opt/rocm-6.4.0/lib/libamdocl64.so")
+    result = machine.json("check")
+    assert (result.status, len(result.codes("error"))) == (1, 1), result
+    assert machine.json("check", "--device", "0:0").status == 0

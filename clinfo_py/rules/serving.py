@@ -49,7 +49,10 @@ def should_have_opencl(report: Report, gpu: Gpu) -> bool:
         # No driver could offer it, so it is there for the display.
         return False
     is_enabled = mesa_driver(gpu) in enabled_in_mesa(report.host) and has_mesa(report)
-    return gpu.vendor == "nvidia" or has_library(report.host, gpu.vendor) or is_enabled
+    # A registration whose library is gone still shows what the card is for.
+    registered = (vendor_of_library(each.library) for each in report.host.drivers if each.state == "missing")
+    had_driver = not gpu.integrated and gpu.vendor in registered
+    return gpu.vendor == "nvidia" or has_library(report.host, gpu.vendor) or had_driver or is_enabled
 
 
 def serves(host: Host, library: str, gpu: Gpu) -> bool:
