@@ -41,7 +41,8 @@ class CaseFailure(Struct, frozen=True, omit_defaults=True):
         if self.kind != "wrong-result":
             return f"{self.case}: {self.detail}"
         given = f" with {self.input}" if self.input else ""
-        return f"{self.case}: {self.computed}{given}: expected {self.expected}, found {self.found}"
+        what = self.computed if self.case in self.computed else f"{self.case}: {self.computed}"
+        return f"{what}{given}: expected {self.expected}, found {self.found}"
 
     @property
     def extent(self) -> str:
