@@ -81,7 +81,7 @@ class FaultyOnce:
     def __init__(self, fault):
         self._faults = [fault]
 
-    def disconnect(self):
+    def kill(self):
         pass
 
     def stream(self, task, keep, full_timeout):

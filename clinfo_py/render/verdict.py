@@ -89,8 +89,6 @@ def _summary(device: Device) -> str:
 
 
 def _untried(device: Device) -> Iterator[str]:
-    if not device.selftest:
-        yield "--selftest"
     for name, row in TRIALS.items():
         if trial := device.trials.get(name):
             if trial.outcome == "skipped" and trial.is_fault:
@@ -100,3 +98,5 @@ def _untried(device: Device) -> Iterator[str]:
         elif not (row.implied_by and device.figures.keys() >= set(row.implied_by)):
             absence = first_absence(device, row.needs)
             yield f"{name} (does not apply)" if absence else name
+    if not device.selftest:
+        yield "--selftest"
