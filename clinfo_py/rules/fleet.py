@@ -75,19 +75,20 @@ class Survey:
         warnings = {
             each.code: each for each in report.findings if each.severity == "warning" and not each.is_failure
         }
+        depths = list(map(thoroughness, devices))
         node = Node(
             report.host.name or label,
             label,
             parse_time(report.created),
-            min(map(thoroughness, devices), default=0),
+            min(depths, default=0),
             tuple(each for each in warnings.values() if not each.kind.is_momentary),
         )
         key = self._add_node(node)
         builds = list(map(self._build_of, devices))
         self._groups[tuple(sorted(builds))].append(key)
-        for device, build in zip(devices, builds, strict=True):
+        for device, build, depth in zip(devices, builds, depths, strict=True):
             self._readings.add(key, device)
-            self._selftests.add(key, (build, report.tool), device)
+            self._selftests.add(key, (build, report.tool), device, was_tested=depth > 0)
         self.findings += _own_faults(key, report)
 
     def _add_node(self, node: Node) -> str:

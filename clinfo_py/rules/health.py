@@ -12,6 +12,7 @@ KINDS_BY_NVML_ERROR = {
     nvml.NO_POWER: kinds.GPU_UNPOWERED,
     nvml.RESET_REQUIRED: kinds.GPU_NEEDS_RESET,
 }
+ALARMS = {name: row.alarm for name, row in READINGS.items() if row.alarm}
 # The driver rounds a limit that was set.
 POWER_LIMIT_SLACK = 0.99
 V100_LINKS = 6
@@ -23,10 +24,10 @@ def alarms(subject: str, vendor: str | None, health: Health) -> list[Finding]:
     if kind := KINDS_BY_NVML_ERROR.get(health.nvml_error or 0):
         message = f"NVML says that {nvml.error_text(health.nvml_error or 0)}."
         found.append(kind.finding(subject, message, severity="error"))
-    for name, row in READINGS.items():
+    for name, alarm in ALARMS.items():
         value = getattr(health, name)
         amount = len(value) if isinstance(value, tuple) else value or 0
-        if (alarm := row.alarm) and amount >= alarm.least and alarm.vendor in {None, vendor}:
+        if amount >= alarm.least and alarm.vendor in {None, vendor}:
             found.append(alarm.kind.finding(subject, f"{alarm.message.format(health.text(name))}."))
     return sorted(found, key=lambda each: each.kind.position)
 

@@ -8,7 +8,6 @@ from ..report import Device, Finding, FindingKind, Report, kinds
 from ..report.comparison import Change
 from ..report.selftest_results import CaseFailure, GroupResult
 from ..units import count
-from .coverage import thoroughness
 from .rule import rule
 
 QUOTED = 3
@@ -103,9 +102,9 @@ class PeerSelftests:
     def __init__(self) -> None:
         self._peers: dict[Hashable, list[Peer]] = defaultdict(list)
 
-    def add(self, node: str, build: Hashable, device: Device) -> None:
+    def add(self, node: str, build: Hashable, device: Device, *, was_tested: bool) -> None:
         # A device that is busy, or was not tested at all, has a finding of its own.
-        if device.status != "busy" and thoroughness(device):
+        if device.status != "busy" and was_tested:
             failed = {
                 (group, each.seed, each.exhaustive): each.failed_cases
                 for group, each in device.selftest.items()
