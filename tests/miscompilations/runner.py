@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from .. import icd
+from .. import icd, runtimes
 from ..machine import EXTENSIONS, Result
 from ..test_selftest import QUICK, failures, results, run_script
 
@@ -128,6 +128,8 @@ def test_the_search_says_when_there_is_no_double_precision(machine):
     ("runtime", "case"), [("intel", "results in float, kept across a barrier"), ("rusticl", "100,000 rounds")]
 )
 def test_the_known_miscompilations_of_real_runtimes_are_found(machine, runtime, case):
+    if runtime not in runtimes.NAMES:
+        pytest.skip(f"{runtime} is not installed")
     machine.add_runtime(runtime)
     result = machine.json("selftest", "--test", "programs")
     assert (result.status, any(case in name for name in failures(result, "programs"))) == (1, True)
