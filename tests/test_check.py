@@ -17,7 +17,7 @@ def test_a_real_runtime_passes_with_one_line_for_its_device(machine):
     assert (result.status, result.stderr, verdict) == (0, "", "Passed: 1 device, 0 errors, 0 warnings.")
     assert "context, queue, buffer, kernel, float" in device
     assert "local-memory, atomic, repetition, bandwidth ok" in device
-    assert device.endswith("--memory, --gl-sharing")
+    assert device.endswith("--memory, --gl-sharing, --selftest")
 
 
 def test_zero_devices_never_pass_and_the_outputs_say_so(machine):
