@@ -31,12 +31,6 @@ def begin(call: int) -> None:
     _current.call = call
 
 
-def current_call() -> int:
-    """Return this thread's call, for a task that starts threads to pass to `begin`."""
-    call: int = _current.call
-    return call
-
-
 def send(message: Message) -> None:
     line = encode(message)
     with _sending:
