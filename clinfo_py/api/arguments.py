@@ -19,6 +19,14 @@ def opened(source: Source) -> Report:
     return source if isinstance(source, Report) else load(source)
 
 
+def parse_whole_number(value: int | str, option: str, largest: int, *, digits: int) -> int:
+    """Return a number from 0 to `largest` that is written with at most that many digits."""
+    text = str(value).strip()
+    if not text.isdecimal() or len(text) > digits or int(text) > largest:
+        raise UsageError(f"{option} {value!r} is not a whole number from 0 to {largest}.")
+    return int(text)
+
+
 def need_extra(module: str, extra: str, option: str) -> None:
     if find_spec(module) is None:
         raise UsageError(f"{option} needs {module}. Run: pip install 'clinfo-py[{extra}]'")

@@ -20,7 +20,16 @@ from ..rules.baseline import expectation_for, is_beside_job, usable_figures
 from ..rules.requirements import parse_requirement
 from ..rules.selection import narrow, parse_selection
 from ..units import listed, parse_percent, parse_size, split_quantity
-from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, need_extra, opened
+from .arguments import (
+    DeviceSelectors,
+    Progress,
+    Seconds,
+    Source,
+    Strings,
+    need_extra,
+    opened,
+    parse_whole_number,
+)
 from .probing import diagnosed, start_probe
 
 # Seconds. A slowdown that comes of a change of clocks, or a link that is being trained, is over by then.
@@ -53,7 +62,7 @@ def check(
     terms = verdict.Terms(
         parse_selection(devices, types)._replace(wants_hardware=True),
         [parse_requirement(text) for text in listed(require)],
-        _parse_count(min_devices),
+        parse_whole_number(min_devices, "--min-devices", 999_999, digits=6),
         None if baseline is None else _open_baseline(baseline),
         parse_percent(tolerance, "--tolerance"),
         strict,
@@ -96,12 +105,6 @@ def _run_selftests(probes: Sequence[DeviceProbe]) -> None:
             run_selftest(probe, SelftestOptions())
             health.read_counters_again(probe)
             probe.release()
-
-
-def _parse_count(value: int | str) -> int:
-    if not (text := str(value).strip()).isdecimal() or len(text) > 6:
-        raise UsageError(f"--min-devices {value!r} is not a whole number from 0 to 999999.")
-    return int(text)
 
 
 def parse_amount(memory: bool | int | str) -> int | float | None:

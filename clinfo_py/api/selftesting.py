@@ -15,7 +15,7 @@ from ..probe.selftest import SelftestOptions, run_selftest
 from ..report import Device, Report
 from ..rules.selection import narrow, parse_selection
 from ..units import expand_path, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Strings
+from .arguments import DeviceSelectors, Progress, Seconds, Strings, parse_whole_number
 from .probing import diagnosed, start_probe
 
 LARGEST_SEED = (1 << 63) - 1
@@ -33,7 +33,8 @@ def selftest(
     progress: Progress = None,
 ) -> Report:
     """Test whether each selected device computes correctly. The results are in each device's `selftest`."""
-    selection, groups, number = parse_selection(devices, types), _parse_groups(tests), _parse_seed(seed)
+    selection, groups = parse_selection(devices, types), _parse_groups(tests)
+    number = parse_whole_number(seed, "--seed", LARGEST_SEED, digits=20)
     if exhaustive and "math" not in groups:
         raise UsageError("--exhaustive searches the functions of the group math, and --test leaves that out.")
     save = None if reproducers is None else ReproducerFolder(os.fspath(reproducers)).save
@@ -58,13 +59,6 @@ def _parse_groups(tests: Strings) -> tuple[Group, ...]:
             )
     wanted = {word.lower() for word in words}
     return tuple(group for group in GROUPS if not wanted or wanted & {group, "all"})
-
-
-def _parse_seed(seed: int | str) -> int:
-    text = str(seed).strip()
-    if not text.isdecimal() or len(text) > 20 or int(text) > LARGEST_SEED:
-        raise UsageError(f"--seed {seed!r} is not a whole number from 0 to {LARGEST_SEED}.")
-    return int(text)
 
 
 class ReproducerFolder:
