@@ -19,6 +19,14 @@ def opened(source: Source) -> Report:
     return source if isinstance(source, Report) else load(source)
 
 
+def refuse_live_options(**options: object) -> None:
+    """Refuse those options that are set, since they steer a run and a saved report is being shown."""
+    for name, value in options.items():
+        if value is not None and value is not False and value != []:
+            option = f"--{name.replace('_', '-')}"
+            raise UsageError(f"{option} needs a live run, and --from only shows a saved one. Leave one out.")
+
+
 def parse_whole_number(value: int | str, option: str, largest: int, *, digits: int) -> int:
     """Return a number from 0 to `largest` that is written with at most that many digits."""
     text = str(value).strip()

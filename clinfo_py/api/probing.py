@@ -12,13 +12,14 @@ from ..probe.supervisor import Supervisor
 from ..probe.timeouts import TimeoutBudget
 from ..probe.trials import run_core_trials, run_trials
 from ..report import Depth, Report, kinds
+from ..rules import replay
 from ..rules.diagnosis import diagnose, needed_properties
 from ..rules.figures import annotate, flagged_figures
 from ..rules.missing import cards_in_trouble
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
 from ..units import parse_seconds, parse_size, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Strings
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened, refuse_live_options
 
 LONGEST_TEST = 3600
 
@@ -91,11 +92,22 @@ def benchmark(
     size: float | str | None = None,
     time: Seconds | None = None,
     sweep: bool = False,
+    source: Source | None = None,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Report:
-    """Measure each selected device in turn. Every figure is verified; a test without one has a reason."""
-    selection, names = parse_selection(devices, types), parse_tests(split_words(tests))
+    """Measure each selected device in turn. Every figure is verified; a test without one has a reason.
+
+    With `source`, return the figures of that saved report. `sweep` then demands that it holds one.
+    """
+    selection, words = parse_selection(devices, types), split_words(tests)
+    if source is not None:
+        refuse_live_options(test=words, size=size, time=time)
+        report = replay.replayed(opened(source), selection, replay.BENCH)
+        if sweep and report.passed and not any(device.sweeps for device in report.devices):
+            raise UsageError("The saved report holds no sweep. Save one with `bench --sweep -o FILE.json`.")
+        return report
+    names = parse_tests(words)
     fixed_size = None if size is None else parse_size(size, "--size")
     effort = (
         Effort()
@@ -126,11 +138,17 @@ def doctor(
     devices: DeviceSelectors = (),
     types: Strings = (),
     *,
+    source: Source | None = None,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Report:
-    """Walk from the loader to a kernel's result, and set what is found against the host's GPUs."""
+    """Walk from the loader to a kernel's result, and set what is found against the host's GPUs.
+
+    With `source`, diagnose that saved report.
+    """
     selection = parse_selection(devices, types)
+    if source is not None:
+        return replay.replayed(opened(source), selection, replay.DOCTOR)
     with start_probe("doctor", "applicable", timeout, progress) as machine:
         probes = machine.discover(selection.choose, slow_health=True)
         machine.examine(probes, DeviceProbe.validate, run_core_trials)

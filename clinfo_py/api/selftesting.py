@@ -13,9 +13,19 @@ from ..probe import health
 from ..probe.device import DeviceProbe
 from ..probe.selftest import SelftestOptions, run_selftest
 from ..report import Device, Report
+from ..rules import replay
 from ..rules.selection import narrow, parse_selection
 from ..units import expand_path, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Strings, parse_whole_number
+from .arguments import (
+    DeviceSelectors,
+    Progress,
+    Seconds,
+    Source,
+    Strings,
+    opened,
+    parse_whole_number,
+    refuse_live_options,
+)
 from .probing import diagnosed, start_probe
 
 LARGEST_SEED = (1 << 63) - 1
@@ -27,14 +37,22 @@ def selftest(
     *,
     tests: Strings = (),
     exhaustive: bool = False,
-    seed: int | str = 0,
+    seed: int | str | None = None,
     reproducers: str | os.PathLike[str] | None = None,
+    source: Source | None = None,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Report:
-    """Test whether each selected device computes correctly. The results are in each device's `selftest`."""
-    selection, groups = parse_selection(devices, types), _parse_groups(tests)
-    number = parse_whole_number(seed, "--seed", LARGEST_SEED, digits=20)
+    """Test whether each selected device computes correctly. The results are in each device's `selftest`.
+
+    With `source`, return the results of that saved report.
+    """
+    selection, words = parse_selection(devices, types), split_words(tests)
+    if source is not None:
+        refuse_live_options(test=words, exhaustive=exhaustive, seed=seed, reproducers=reproducers)
+        return replay.replayed(opened(source), selection, replay.SELFTEST)
+    groups = _parse_groups(words)
+    number = parse_whole_number(0 if seed is None else seed, "--seed", LARGEST_SEED, digits=20)
     if exhaustive and "math" not in groups:
         raise UsageError("--exhaustive searches the functions of the group math, and --test leaves that out.")
     save = None if reproducers is None else ReproducerFolder(os.fspath(reproducers)).save
@@ -50,8 +68,7 @@ def selftest(
         return narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
 
 
-def _parse_groups(tests: Strings) -> tuple[Group, ...]:
-    words = split_words(tests)
+def _parse_groups(words: list[str]) -> tuple[Group, ...]:
     for word in words:
         if word.lower() not in (*GROUPS, "all"):
             raise UsageError(

@@ -9,10 +9,10 @@ from ..probe import sizing
 from ..probe.stressing import DeviceLoad, run_together
 from ..report import Device, Report
 from ..report.stress import SMALLEST_MEMORY
-from ..rules import stress_plan, verdict
+from ..rules import replay, stress_plan, verdict
 from ..rules.selection import narrow, parse_selection
 from ..units import format_size, parse_seconds, split_quantity
-from .arguments import DeviceSelectors, Progress, Seconds, Strings
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened, refuse_live_options
 from .checking import parse_amount, take_second_readings
 from .probing import diagnosed, start_probe
 
@@ -24,10 +24,11 @@ def stress(
     devices: DeviceSelectors = (),
     types: Strings = (),
     *,
-    time: Seconds = STRESS_TIME,
+    time: Seconds | None = None,
     memory: int | str | None = None,
     max_temperature: float | str | None = None,
     keep_going: bool = False,
+    source: Source | None = None,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
     watch: Callable[[Report], None] | None = None,
@@ -36,10 +37,13 @@ def stress(
 
     `watch` gets the report so far, in which a device that is still running counts as interrupted. It is
     called before the load, about once a second during it, and once more if an exception such as
-    KeyboardInterrupt ends it.
+    KeyboardInterrupt ends it. With `source`, nothing is loaded, and that saved run is returned.
     """
     selection = parse_selection(devices, types)._replace(wants_hardware=True)
-    seconds = parse_seconds(time, "--time", LONGEST_RUN)
+    if source is not None:
+        refuse_live_options(time=time, memory=memory, max_temperature=max_temperature, keep_going=keep_going)
+        return replay.replayed(opened(source), selection, replay.STRESS)
+    seconds = parse_seconds(STRESS_TIME if time is None else time, "--time", LONGEST_RUN)
     amount = None if memory is None else parse_amount(memory)
     if isinstance(amount, int) and amount < SMALLEST_MEMORY:
         raise UsageError(f"--memory {memory} is too little. Give at least {format_size(SMALLEST_MEMORY)}.")

@@ -37,6 +37,7 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     ]
     yield line()
     yield from (block for each in others for block in finding_blocks(each))
+    yield from (line(Span(each.message, "dim")) for each in report.findings if each.kind is kinds.REPLAYED)
     yield _last_line(report)
 
 

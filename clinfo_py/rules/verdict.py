@@ -20,6 +20,7 @@ from .coverage import (
 from .diagnosis import diagnose
 from .figures import doubt_about
 from .missing import is_expected, missing_gpus
+from .replay import marked_as_replayed
 from .requirements import Requirement
 from .selection import Selection, narrow, saved_selection, unselected_ids
 
@@ -93,11 +94,7 @@ def judge_saved(report: Report, terms: Terms, memory: int | float | None) -> Rep
     gaps = list(untested_selection(report, terms.selection))
     report = narrow(report, terms.selection, terms.selection.choose(report))
     gaps += [*short_memory_tests(report, memory), *untested_features(report, terms.requirements)]
-    report = judge(report.with_findings(gaps), terms)
-    when = f" on {report.host.name} at {report.created}" if report.created else ""
-    message = f"Judged only by what the file records{when}. Nothing was run now."
-    earlier = (each for each in report.findings if each.kind is not kinds.REPLAYED)
-    return replace(report, findings=(*earlier, kinds.REPLAYED.finding("host", message)))
+    return marked_as_replayed(judge(report.with_findings(gaps), terms))
 
 
 def _with_raised_severities(report: Report, terms: Terms) -> Report:

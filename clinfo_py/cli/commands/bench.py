@@ -50,6 +50,7 @@ def command(
         Option("--plot", metavar="FILE", help="Save a sweep as .svg or .png. Needs the plot extra."),
     ] = None,
     csv: Annotated[str | None, Option("--csv", metavar="FILE", help="Save the figures as CSV.")] = None,
+    source: options.SourceOption = None,
     timeout: options.TimeoutOption = str(TIMEOUT),
     *,
     outputs: options.ReportOptions,
@@ -60,7 +61,7 @@ def command(
     from ...render import figures
     from ..output import Output
 
-    with Output(outputs) as output:
+    with Output(outputs, reads=[source]) as output:
         if csv is not None:
             from ...render.spreadsheet import spreadsheet
 
@@ -79,6 +80,7 @@ def command(
             size=size,
             time=time,
             sweep=sweep or plot is not None,
+            source=source,
             timeout=timeout,
             progress=output.progress,
         )

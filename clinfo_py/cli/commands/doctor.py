@@ -21,6 +21,7 @@ def command(
             help="Write redacted Markdown for a bug tracker: to FILE as well, or else as the only output.",
         ),
     ] = None,
+    source: options.SourceOption = None,
     timeout: options.TimeoutOption = str(TIMEOUT),
     *,
     outputs: options.ReportOptions,
@@ -32,12 +33,12 @@ def command(
     from ..output import Output
 
     is_only_output = bug_report in {"", "-"}
-    with Output(outputs) as output:
+    with Output(outputs, reads=[source]) as output:
         if is_only_output and output.format == "json":
             raise UsageError("--report is Markdown. To get JSON too, give it a file: --report opencl.md")
         if bug_report and not is_only_output:
             output.also_write("--report", bug_report, lambda report: markdown.bug_report(redacted(report)))
-        report = doctor(devices or (), types or (), timeout=timeout, progress=output.progress)
+        report = doctor(devices or (), types or (), source=source, timeout=timeout, progress=output.progress)
     if is_only_output:
         output.write(markdown.bug_report(redacted(report)))
         return report.exit_status

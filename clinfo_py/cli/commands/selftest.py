@@ -8,7 +8,8 @@ from .. import options
 EXAMPLES = """clinfo-py selftest
 clinfo-py selftest --test programs,atomics --seed 7
 clinfo-py selftest --device 0:0 --reproducers faults
-clinfo-py selftest --type gpu --test math --exhaustive"""
+clinfo-py selftest --type gpu --test math --exhaustive
+clinfo-py selftest --from selftest.json"""
 
 
 def _complete_group(incomplete: str) -> list[str]:
@@ -35,18 +36,19 @@ def command(
         ),
     ] = False,
     seed: Annotated[
-        int,
+        int | None,
         Option(
             "--seed",
             metavar="N",
             parser=options.whole_number,
-            help="Choose other random inputs and programs.",
+            help="Choose other random inputs and programs. The default is 0.",
         ),
-    ] = 0,
+    ] = None,
     reproducers: Annotated[
         str | None,
         Option("--reproducers", metavar="DIR", help="Save a standalone pyopencl script for each failure."),
     ] = None,
+    source: options.SourceOption = None,
     timeout: options.TimeoutOption = str(TIMEOUT),
     *,
     outputs: options.JUnitOptions,
@@ -56,7 +58,7 @@ def command(
     from ...render.selftest import view
     from ..output import Output
 
-    with Output(outputs) as output:
+    with Output(outputs, reads=[source]) as output:
         report = selftest(
             devices or (),
             types or (),
@@ -64,6 +66,7 @@ def command(
             exhaustive=exhaustive,
             seed=seed,
             reproducers=reproducers,
+            source=source,
             timeout=timeout,
             progress=output.progress,
         )

@@ -7,15 +7,21 @@ from .. import options
 
 EXAMPLES = """clinfo-py stress
 clinfo-py stress --time 10m --max-temperature 85
-clinfo-py stress --device 0:1 --time 8h --keep-going -o burn-in.json"""
+clinfo-py stress --device 0:1 --time 8h --keep-going -o burn-in.json
+clinfo-py stress --from burn-in.json"""
 
 
 def command(
     devices: options.DeviceOption = None,
     types: options.TypeOption = None,
     time: Annotated[
-        str, Option("--time", metavar="SECONDS", help="How long to load the devices: 90s, 10m, 1h or 2d.")
-    ] = str(STRESS_TIME),
+        str | None,
+        Option(
+            "--time",
+            metavar="SECONDS",
+            help=f"How long to load the devices: 90s, 10m, 1h or 2d. The default is {STRESS_TIME}.",
+        ),
+    ] = None,
     memory: Annotated[
         str | None,
         Option(
@@ -35,6 +41,7 @@ def command(
     keep_going: Annotated[
         bool, Option("--keep-going", help="Go on loading a device after it has given wrong data.")
     ] = False,
+    source: options.SourceOption = None,
     timeout: options.TimeoutOption = str(TIMEOUT),
     *,
     outputs: options.MonitoringOptions,
@@ -47,7 +54,7 @@ def command(
     from ..signals import Stopped
     from ..watching import Watcher
 
-    with Output(outputs) as output:
+    with Output(outputs, reads=[source]) as output:
         try:
             with Watcher(output, plain=outputs.plain) as watcher:
                 report = stress(
@@ -57,6 +64,7 @@ def command(
                     memory=memory or None,
                     max_temperature=max_temperature,
                     keep_going=keep_going,
+                    source=source,
                     timeout=timeout,
                     progress=watcher.notify,
                     watch=watcher.show,
