@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from .builds import Build
 from .health import Health
 from .selftest_results import GroupResult
 from .stress import Stress
@@ -136,6 +137,7 @@ class Device(Struct, frozen=True, eq=False):
     stress: Stress | None = None
     counter_rises: dict[str, int] = {}
     partition_of: str | None = None
+    builds: tuple[Build, ...] = ()
 
     @property
     def card_address(self) -> str | None:

@@ -21,6 +21,7 @@ VOCABULARY = frozenset(
         *("access", "confinement", "kernel_driver", "kernel_modules", "pci_address", "throttling"),
         *("container", "distribution_id", "package_manager", "recovery_action"),
         *("case", "kind", "computed", "input", "expected", "found", "again", "unoptimised", "accuracy"),
+        "cause",
     }
 )
 

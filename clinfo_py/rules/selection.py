@@ -144,6 +144,7 @@ def _outline(device: Device) -> Device:
         trials={},
         measurements={},
         sweeps={},
+        builds=(),
     )
 
 
