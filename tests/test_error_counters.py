@@ -4,11 +4,11 @@ import re
 
 import pytest
 
+from clinfo_py.catalogue.peaks import limit_of
 from clinfo_py.host import sensors
 from clinfo_py.report import Device, Health, Platform, Report, kinds
 from clinfo_py.report.health import READINGS
 from clinfo_py.rules.diagnosis import diagnose
-from clinfo_py.rules.figures import limit_of
 
 from .hardware import add_instinct, problems, serve, serve_rocm, set_file
 from .machine import address

@@ -36,6 +36,8 @@ class Benchmark(NamedTuple):
     reaches_limit: bool = False
     # Whether the one line of `check` shows it.
     is_headline: bool = False
+    # What an abbreviated name stands for.
+    spelled_out: str = ""
 
     @property
     def crosses_link(self) -> bool:
@@ -53,10 +55,10 @@ BENCHMARKS = {row.name: row for row in (
     Benchmark("write", "memory", lambda: clinfo_py.worker.benchmarks.memory.Write, "bytes written", needs=KERNELS, limit="memory", is_default=True, reaches_limit=True),
     Benchmark("local", "memory", lambda: clinfo_py.worker.benchmarks.compute.Local, "bytes read", needs=(COMPILER, LARGE_LOCAL_MEMORY), buffers=0),
     Benchmark("image", "memory", lambda: clinfo_py.worker.benchmarks.image.Image, "bytes read", needs=(COMPILER, IMAGES), limit="memory", buffers=2),
-    Benchmark("h2d", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.Upload, "bytes sent", limit="link", touched=2, is_default=True, is_headline=True),
-    Benchmark("d2h", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.Download, "bytes received", limit="link", touched=2, is_default=True),
-    Benchmark("h2d-pageable", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.PageableUpload, "bytes sent", limit="link", touched=2),
-    Benchmark("d2h-pageable", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.PageableDownload, "bytes received", limit="link", touched=2),
+    Benchmark("h2d", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.Upload, "bytes sent", limit="link", touched=2, is_default=True, is_headline=True, spelled_out="host to device"),
+    Benchmark("d2h", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.Download, "bytes received", limit="link", touched=2, is_default=True, spelled_out="device to host"),
+    Benchmark("h2d-pageable", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.PageableUpload, "bytes sent", limit="link", touched=2, spelled_out="host to device"),
+    Benchmark("d2h-pageable", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.PageableDownload, "bytes received", limit="link", touched=2, spelled_out="device to host"),
     Benchmark("bidirectional", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.Duplex, "bytes sent + received", limit="duplex", buffers=2, touched=2),
     Benchmark("map", "transfer", lambda: clinfo_py.worker.benchmarks.mapping.Map, "bytes mapped", limit="link", touched=2),
     Benchmark("unmap", "transfer", lambda: clinfo_py.worker.benchmarks.mapping.Unmap, "bytes unmapped", limit="link", touched=2),
@@ -78,6 +80,12 @@ GROUPS = {
     "all": tuple(BENCHMARKS),
 }
 TEST_NAMES = tuple({**BENCHMARKS, **GROUPS})
+
+
+def title_of(test: str) -> str:
+    """Return a test's name, with what it stands for if it is an abbreviation."""
+    words = BENCHMARKS[test].spelled_out if test in BENCHMARKS else ""
+    return f"{test} ({words})" if words else test
 
 
 def parse_tests(words: Iterable[str]) -> tuple[str, ...]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from ..protocol import Step
 from ..report import Driver, Finding, FindingKind, RemedyStep, Severity, kinds
 
@@ -82,6 +84,7 @@ class Fault(Exception):
         """Return the finding, whose message starts with `stage` and ends with the drivers' names."""
         names = "; ".join(f"{driver.source}: {driver.library}".rstrip(": ") for driver in drivers)
         message = f"{f'{stage}: ' if stage else ''}{self.text}{f' [{names}]' if names else ''}"
-        return (kind or self.finding_kind).finding(
+        finding = (kind or self.finding_kind).finding(
             subject, message, *remedy, advice=advice, evidence=self.evidence, severity=severity
         )
+        return replace(finding, stage=stage, fault=self.text)

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from ..properties.table import QUERIES_BY_NAME
-from ..report import Device, Finding, Loader, Platform, Report, Value, kinds
+from ..report import Device, Finding, Health, Loader, Platform, Report, Value, kinds
 from ..report.finding import InCheck
+from ..report.health import READINGS
 from ..units import format_size
 from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Line, Span, line
 
@@ -56,6 +57,12 @@ def human_value(name: str, value: Value) -> str:
     if unit in {"B", "KiB"}:
         return format_size(value * (1024 if unit == "KiB" else 1))
     return hex(value) if unit == "hex" else f"{value} {unit.replace('degC', 'C')}"
+
+
+def reading_text(health: Health, name: str) -> str:
+    """Return a health reading as `dump` shows it, or "" if it was not read."""
+    show = READINGS[name].show
+    return show(health) if show else health.text(name)
 
 
 def finding_blocks(finding: Finding, *, with_advice: bool = True) -> Iterator[Block]:

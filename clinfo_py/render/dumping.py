@@ -8,7 +8,15 @@ from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Health, Platform, Report
 from ..report.health import READINGS
 from .blocks import ACCENT, CAUTION, Block, Canvas, Field, Span, line
-from .common import device_heading, embedded_mark, human_value, loader_text, platform_heading, raw_value
+from .common import (
+    device_heading,
+    embedded_mark,
+    human_value,
+    loader_text,
+    platform_heading,
+    raw_value,
+    reading_text,
+)
 
 Row = tuple[str, Span | str]
 
@@ -90,9 +98,7 @@ def _derived(device: Device) -> list[Row]:
 
 
 def _health(health: Health) -> list[Row]:
-    texts = (
-        (row.label, row.show(health) if row.show else health.text(name)) for name, row in READINGS.items()
-    )
+    texts = ((row.label, reading_text(health, name)) for name, row in READINGS.items())
     return [(label, text) for label, text in texts if label and text]
 
 

@@ -47,16 +47,62 @@ class Group(Struct, frozen=True):
     differences: tuple[str, ...]
 
 
+Advice = Literal["drain", "recheck", "watch"]
+
+
+class OddNode(Struct, frozen=True):
+    """A node with findings, summed up in one line. `codes` are those of its findings, the gravest first.
+
+    `advice` is "drain" if it is known to be unfit, "recheck" if its report does not tell, and else "watch".
+    """
+
+    host: str
+    advice: Advice
+    reason: str
+    codes: tuple[str, ...]
+
+
+class Spread(Struct, frozen=True):
+    """One test's figures on the devices of a model.
+
+    `histogram` counts the devices in equal steps from `lowest` to `highest`.
+    """
+
+    unit: str
+    devices: int
+    median: float
+    lowest: float
+    highest: float
+    lowest_host: str
+    highest_host: str
+    histogram: tuple[int, ...]
+
+
+class ModelFigures(Struct, frozen=True):
+    """The figures of all the devices with one name under one platform, by test."""
+
+    platform: str
+    name: str
+    figures: dict[str, Spread]
+
+
 class Fleet(Struct, frozen=True):
     """Many nodes, grouped, with the largest group first. The subject of each finding is a host.
 
-    `tested` counts the nodes whose report holds a test of every device.
+    `tested` counts the nodes whose report holds a test of every device. `odd_nodes` has the gravest first.
+    `drain`, `recheck` and `healthy` are host lists: of the nodes with that advice, and of those without
+    findings.
     """
 
     nodes: int
     groups: tuple[Group, ...]
     findings: tuple[Finding, ...]
     tested: int = 0
+    odd_nodes: tuple[OddNode, ...] = ()
+    models: tuple[ModelFigures, ...] = ()
+    drain: str = ""
+    recheck: str = ""
+    healthy: str = ""
 
     @property
     def exit_status(self) -> int:

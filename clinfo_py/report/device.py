@@ -145,6 +145,12 @@ class Device(Struct, frozen=True, eq=False):
         return self.partition_of or self.pci_address
 
     @property
+    def full_name(self) -> str:
+        """Its name, after that of the board where AMD's driver names only the chip."""
+        board = self.text("CL_DEVICE_BOARD_NAME_AMD").strip()
+        return f"{board} ({self.name})" if board and board not in self.name else self.name
+
+    @property
     def hardware(self) -> tuple[str | int | None, ...]:
         """What this entry shares with every other entry for the same hardware, and with no others."""
         if self.pci_address:

@@ -54,7 +54,8 @@ class Finding(Struct, frozen=True):
 
     `raised_from` is the severity that the finding had before a check made it an error. `consequences` are the
     findings that merely follow from this one, which fails a check wherever one of them would. `cards` are the
-    addresses of the missing GPUs that it is about.
+    addresses of the missing GPUs that it is about. Where a driver's call went wrong, `fault` says how, and
+    `stage` in which test or step; `message` holds both, and the driver's files.
     """
 
     code: str
@@ -68,6 +69,8 @@ class Finding(Struct, frozen=True):
     raised_from: Severity | None = None
     consequences: tuple["Finding", ...] = ()
     cards: tuple[str, ...] = ()
+    stage: str = ""
+    fault: str = ""
 
     @property
     def kind(self) -> "FindingKind":

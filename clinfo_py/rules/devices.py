@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from ..catalogue.peaks import uses_c2c
 from ..properties.query import always
 from ..properties.table import DEVICE_QUERIES
 from ..report import Finding, Health, Report, kinds
 from ..units import format_size, link_text
-from .figures import uses_c2c
 from .rule import rule
 
 # Running into the power cap is how a loaded card normally finds its clock, so that is in neither set.

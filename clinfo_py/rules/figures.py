@@ -1,23 +1,18 @@
 """Sets measurements against the hardware's limits, and flags those that need care."""
 
-import re
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from ..catalogue.benchmarks import BENCHMARKS
+from ..catalogue.peaks import limit_of
 from ..report import Device, Finding, FindingKind, Measurement, Report, kinds
 from ..report.device import Flag
 from ..units import MIB
 
-# Bytes per second in one lane and one direction, after the line code.
-PCIE_LANE_RATES = {1: 0.25e9, 2: 0.5e9, 3: 8e9 / 8.125, 4: 16e9 / 8.125, 5: 32e9 / 8.125, 6: 64e9 / 8}
 NOISY_SPREAD = 0.1
 # GPUs report a small part of their caches: 4 MiB on a chip that has 60 MB.
 LARGEST_GPU_CACHE = 128 * MIB
-# A slice of a card has a share of its memory, and only that share of its bus.
-WHOLE_CARD = 0.8
-C2C_MODELS = re.compile(r"\b(GH200|GB[23]00|GB10)\b")
 
 FLAG_KINDS: dict[Flag, FindingKind] = {
     "noisy": kinds.NOISY,
@@ -25,30 +20,6 @@ FLAG_KINDS: dict[Flag, FindingKind] = {
     "above-limit": kinds.ABOVE_LIMIT,
     "cached": kinds.CACHED,
 }
-
-
-def uses_c2c(device: Device) -> bool:
-    """Return whether the card's data travels over NVLink-C2C, so that its PCIe link says nothing."""
-    return bool(device.health.c2c or C2C_MODELS.search(device.name))
-
-
-def limit_of(device: Device, test: str) -> float | None:
-    """Return the rate that the hardware cannot exceed in a test, if its sensors tell enough."""
-    health, kind = device.health, BENCHMARKS[test].limit
-    if kind == "memory" and health.memory_bus_width and health.memory_clock:
-        is_slice = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") < WHOLE_CARD * (health.memory_total or 0)
-        # Two transfers in each cycle.
-        return None if is_slice else health.memory_bus_width / 8 * health.memory_clock * 2e6
-    lane = PCIE_LANE_RATES.get(health.pcie_max_generation or 0)
-    if (
-        kind in {"link", "duplex"}
-        and device.is_discrete
-        and lane
-        and health.pcie_max_width
-        and not uses_c2c(device)
-    ):
-        return round(lane * health.pcie_max_width * (2 if kind == "duplex" else 1), 0)
-    return None
 
 
 def _sits_in_cache(device: Device, test: str, size: int) -> bool:

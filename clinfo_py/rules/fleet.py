@@ -13,6 +13,7 @@ from ..report import Device, Finding, Report, kinds
 from ..report.comparison import Fleet, Group
 from ..units import count, format_size, parse_time
 from .coverage import thoroughness
+from .odd_nodes import hosts_with, odd_nodes
 from .outliers import Model, PeerReadings
 from .selftest import PeerSelftests
 
@@ -140,8 +141,17 @@ class Survey:
         tested = sum(
             self._nodes[int(key)].thoroughness > 0 for builds, keys in ranked if builds for key in keys
         )
+        odd = odd_nodes(named, {names[key]: each for key, each in self._readings.outliers.items()})
         return Fleet(
-            len(names), groups, tuple(sorted(named, key=lambda each: (each.code, each.subject))), tested
+            len(names),
+            groups,
+            tuple(sorted(named, key=lambda each: (each.code, each.subject))),
+            tested,
+            odd,
+            self._readings.models(names),
+            drain=hosts_with("drain", odd),
+            recheck=hosts_with("recheck", odd),
+            healthy=fold({*names.values()} - {each.host for each in odd}),
         )
 
     def _models(self, builds: Iterable[int]) -> Counter[Model]:
@@ -243,6 +253,7 @@ def _about_node(key: str, finding: Finding) -> Finding:
         finding,
         subject=key,
         message=f"{finding.subject}: {finding.message}",
+        fault=finding.fault and f"{finding.subject}: {finding.fault}",
         command="",
         evidence=(),
         remedy=(),

@@ -1,11 +1,16 @@
 """Finds the devices of a fleet whose figures, health or link stand out from others of their model."""
 
 import math
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
-from statistics import median_high, median_low, multimode
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from itertools import pairwise
+from statistics import median_low, multimode
+from typing import NamedTuple
 
 from ..report import Device, Finding, kinds
+from ..report.comparison import ModelFigures, Spread
 from ..report.health import READINGS
 from ..units import format_figure, format_size, link_text
 
@@ -16,12 +21,22 @@ OUTLIER_DEVIATIONS = 6
 # Readings are few, and vary with a card's place in its rack, so their margins do most of that work.
 HEALTH_DEVIATIONS = 3
 FEWEST_PEERS = 3
+HISTOGRAM_STEPS = 24
 COMPARED_READINGS = {name: row.margin for name, row in READINGS.items() if row.margin}
 
 # A platform's name and a device's.
 Model = tuple[str, str]
 # A node and a device's id.
 Place = tuple[str, str]
+
+
+class Outlier(NamedTuple):
+    """A figure that is far from its model's median, as a `share` of that. `is_slow` means surely worse."""
+
+    id: str
+    test: str
+    share: float
+    is_slow: bool
 
 
 class Series:
@@ -35,9 +50,30 @@ class Series:
         self.places.append(place)
         self.values.append(value)
 
+    @cached_property
+    def ordered(self) -> list[float]:
+        return sorted(self.values)
+
+    @property
+    def median(self) -> float:
+        # The upper one, so that the slow are named even if they are half.
+        return self.ordered[len(self.ordered) // 2]
+
+    def spread(self, unit: str, names: Mapping[str, str]) -> Spread:
+        lowest, highest = self.ordered[0], self.ordered[-1]
+        step = (highest - lowest) / HISTOGRAM_STEPS
+        edges = (bisect_left(self.ordered, lowest + step * each) for each in range(HISTOGRAM_STEPS))
+        histogram = tuple(end - start for start, end in pairwise((*edges, len(self.values))))
+        first, last = (names[self.places[self.values.index(each)][0]] for each in (lowest, highest))
+        return Spread(unit, len(self.values), self.median, lowest, highest, first, last, histogram)
+
     def deviation_from(self, middle: float) -> float:
         """Return the standard deviation as the nearer half of the values tell it."""
         return DEVIATIONS_PER_MAD * median_low([abs(each - middle) for each in self.values])
+
+
+def _largest(by_size: Mapping[int | None, Series]) -> Series:
+    return max(by_size.values(), key=lambda series: len(series.values))
 
 
 class PeerReadings:
@@ -52,12 +88,17 @@ class PeerReadings:
         self._links: dict[tuple[Model, bool], dict[tuple[int, int], list[Place]]] = defaultdict(
             lambda: defaultdict(list)
         )
+        self._noisy: set[tuple[Place, str]] = set()
+        # By node. `findings` fills it.
+        self.outliers: dict[str, list[Outlier]] = defaultdict(list)
 
     def add(self, node: str, device: Device) -> None:
         place, model, health = (node, device.id), (device.platform, device.name), device.health
         for test, each in device.measurements.items():
             if each.verified and each.value and "busy" not in each.flags:
                 self._figures[model, test, each.unit][each.limiting_size].add(place, each.value)
+                if "noisy" in each.flags:
+                    self._noisy.add((place, test))
         if (stress := device.stress) and stress.judged_rate:
             self._figures[model, "stress", "FLOP/s"][stress.limiting_size].add(place, stress.judged_rate)
             if stress.highest_temperature is not None:
@@ -79,9 +120,16 @@ class PeerReadings:
         yield from self._odd_health()
         yield from self._slow_links()
 
+    def models(self, names: Mapping[str, str]) -> tuple[ModelFigures, ...]:
+        """Return each model's figures, at the buffer size that most of its devices were measured on."""
+        spreads: dict[Model, dict[str, Spread]] = defaultdict(dict)
+        for (model, test, unit), by_size in self._figures.items():
+            spreads[model][test] = _largest(by_size).spread(unit, names)
+        return tuple(ModelFigures(*model, figures) for model, figures in spreads.items())
+
     def _odd_figures(self, tolerance: float) -> Iterator[Finding]:
         for (model, test, unit), by_size in self._figures.items():
-            usual = max(by_size.values(), key=lambda series: len(series.values))
+            usual = _largest(by_size)
             for size, series in by_size.items():
                 # A few at a small size of their own, as when a test shrank, are set against the usual ones.
                 peers = series if len(series.values) >= FEWEST_PEERS else usual
@@ -90,8 +138,7 @@ class PeerReadings:
                     < FEWEST_PEERS
                 ):
                     continue
-                # The upper one, so that the slow are named even if they are half.
-                middle = median_high(peers.values)
+                middle = peers.median
                 allowed = max(OUTLIER_DEVIATIONS * peers.deviation_from(middle), tolerance * middle)
                 for (node, id), value in zip(series.places, series.values, strict=True):
                     if middle - value > allowed or (peers is series and value - middle > allowed):
@@ -100,6 +147,9 @@ class PeerReadings:
                         message = (
                             f"{id} {model[1]}: {test} is {found} the median {format_figure(middle, unit)}."
                         )
+                        is_worse = value > middle if unit == "s" else value < middle
+                        is_sure = peers is series and ((node, id), test) not in self._noisy
+                        self.outliers[node].append(Outlier(id, test, value / middle, is_worse and is_sure))
                         yield kinds.OUTLIER.finding(node, message)
 
     def _odd_health(self) -> Iterator[Finding]:

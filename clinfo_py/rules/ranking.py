@@ -1,10 +1,10 @@
 """Ranks devices for `pick`."""
 
-import re
 from collections.abc import Callable, Sequence
 from math import prod
 from typing import NamedTuple
 
+from ..catalogue.peaks import estimated_flops
 from ..errors import UsageError, suggestion
 from ..report import Device, Finding, Report, kinds
 from ..report.finding import InPick
@@ -12,43 +12,8 @@ from .requirements import Requirement
 from .selection import Selection
 from .verdict import unmet
 
-# Single-precision lanes in one compute unit, which each vendor defines in its own way.
-LANES = {"amd": 64, "apple": 128, "arm": 32, "qualcomm": 128}
-OTHER_GPU_LANES = 32
-# Intel's Max, Xe2 and later have 16 lanes in a unit. The names are for drivers that tell no IP version.
-WIDE_INTEL_VERSIONS = re.compile(r"12\.6[01]\.|[2-9]\d\.")
-WIDE_INTEL_NAMES = re.compile(r"GPU Max|\bB\d{2,3}\b|\b1[34]0V\b")
-# These do two multiply-adds in each lane and clock.
-DUAL_ISSUE_AMD = re.compile(r"gfx(1[12]\d\w|94[0-2]|950)|navi[34]\d", re.IGNORECASE)
 # The factor on the score of a card that must be shared.
 SHARED = 0.1
-
-
-def estimated_flops(device: Device) -> float:
-    # Some drivers give a clock of 0.
-    hertz = (device.integer("CL_DEVICE_MAX_CLOCK_FREQUENCY") or 1000) * 1e6
-    return device.integer("CL_DEVICE_MAX_COMPUTE_UNITS") * _lanes(device) * hertz * 2
-
-
-def _lanes(device: Device) -> float:
-    if device.is_cpu:
-        # A unit is a thread, which has half of a core, and kernels seldom fill its vectors.
-        return max(device.integer("CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT"), 1) / 4
-    if device.vendor_family == "nvidia":
-        capability = tuple(
-            device.integer(f"CL_DEVICE_COMPUTE_CAPABILITY_{part}_NV") for part in ("MAJOR", "MINOR")
-        )
-        return (
-            192 if capability[0] == 3 else 64 if capability[0] == 7 or capability in {(6, 0), (8, 0)} else 128
-        )
-    if device.vendor_family == "intel":
-        version = device.text("CL_DEVICE_IP_VERSION_INTEL")
-        is_wide = WIDE_INTEL_VERSIONS.match(version) or WIDE_INTEL_NAMES.search(device.name)
-        return 16 if is_wide else 8
-    # AMD's own driver counts two units of its newer cards as one, and says how wide that is.
-    told = device.integer("CL_DEVICE_SIMD_PER_COMPUTE_UNIT_AMD") * device.integer("CL_DEVICE_SIMD_WIDTH_AMD")
-    lanes = told or LANES.get(device.vendor_family or "", OTHER_GPU_LANES)
-    return 2 * lanes if device.vendor_family == "amd" and DUAL_ISSUE_AMD.search(device.name) else lanes
 
 
 class Criterion(NamedTuple):

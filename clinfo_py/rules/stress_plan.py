@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ..catalogue.needs import FP64, LARGE_LOCAL_MEMORY, LOCAL_MEMORY, first_absence
+from ..catalogue.peaks import estimated_flops, limit_of
 from ..properties.query import strings
 from ..report import Device, Health, Report
 from ..report.identity import group_by_hardware
 from ..report.stress import Mix, Stress
 from .devices import PLAUSIBLE_TEMPERATURE_LIMITS
-from .figures import limit_of
-from .ranking import estimated_flops
 from .selection import Selection
 
 # Degrees Celsius, for a card that tells its temperature and no limit.
