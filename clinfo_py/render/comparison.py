@@ -30,15 +30,15 @@ def difference_view(difference: Difference, canvas: Canvas) -> Iterator[Block]:
             elif change.kind == "replaced":
                 yield line(Span("replaced:", CAUTION), f" {title} (UUID {change.old} -> {change.new})")
             elif canvas.width is None:
-                yield line(f"changed: {title}: {change.name}: {_describe(change, canvas)}")
+                yield line(f"changed: {title}: {change.name}: {change_text(change, canvas)}")
             else:
                 if not has_heading:
                     has_heading = True
                     yield line(Span(title, "bold"))
-                yield Field(change.name, _describe(change, canvas), width, indent=2)
+                yield Field(change.name, change_text(change, canvas), width, indent=2)
 
 
-def _describe(change: Change, canvas: Canvas) -> str:
+def change_text(change: Change, canvas: Canvas) -> str:
     if change.kind == "selftest" and (change.gained or change.lost):
         parts = {"now fails": change.gained, "no longer fails": change.lost}
         return ". ".join(f"{verb}: {'; '.join(cases)}" for verb, cases in parts.items() if cases)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..report import Device, Finding, Report, kinds
 from ..units import count
-from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Span, line
+from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Line, Span, line
 from .common import device_name, finding_blocks, loader_text
 
 DRIVER_STYLES = {"loaded": GOOD, "broken": BAD, "unread": "dim", "no-platform": "dim", "32-bit": "dim"}
@@ -18,27 +18,33 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     yield from chain_view(report)
 
 
-def findings_view(report: Report) -> Iterator[Block]:
-    problems = _joined(
+def _problems(report: Report) -> list[Finding]:
+    return _joined(
         each for each in report.findings if each.severity != "info" and each.kind is not kinds.NO_DEVICE
     )
+
+
+def headline(report: Report) -> Line:
+    problems = _problems(report)
     working = sum(device.status == "ok" and report.works(device) for device in report.devices)
     if report.devices and all(device.embedded for device in report.devices):
-        yield line(Span("There is only the embedded runtime, so other applications have no device.", CAUTION))
-    elif report.devices and not problems:
-        yield line(Span("All clear", GOOD), f": {count(working, 'device')} working.")
-    elif any(each.kind is kinds.NO_MATCH for each in problems):
-        yield line(Span("No device matches the selection.", BAD))
-    else:
-        devices = (
-            f"{working} of {count(len(report.devices), 'device')} working"
-            if report.devices
-            else "No OpenCL device"
+        return line(
+            Span("There is only the embedded runtime, so other applications have no device.", CAUTION)
         )
-        causes = count(len(problems), "problem") + " found" if problems else "no cause is known"
-        yield line(Span(f"{devices}; {causes}.", BAD if report.exit_status else CAUTION))
+    if report.devices and not problems:
+        return line(Span("All clear", GOOD), f": {count(working, 'device')} working.")
+    if any(each.kind is kinds.NO_MATCH for each in problems):
+        return line(Span("No device matches the selection.", BAD))
+    total = count(len(report.devices), "device")
+    devices = f"{working} of {total} working" if report.devices else "No OpenCL device"
+    causes = count(len(problems), "problem") + " found" if problems else "no cause is known"
+    return line(Span(f"{devices}; {causes}.", BAD if report.exit_status else CAUTION))
+
+
+def findings_view(report: Report) -> Iterator[Block]:
+    yield headline(report)
     notable = [each for each in report.findings if each.severity == "info" and _is_worth_showing(each)]
-    for finding in sorted((*problems, *notable), key=_urgency):
+    for finding in sorted((*_problems(report), *notable), key=_urgency):
         yield line()
         yield from finding_blocks(finding)
     if any(each.kind.quotes_driver for each in report.errors):

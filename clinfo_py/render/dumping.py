@@ -32,9 +32,12 @@ def plain_view(report: Report) -> Iterator[Block]:
             name = device.name + embedded_mark(device)
             yield _title(f"Device {device.position[1]}:", device.text("CL_DEVICE_VENDOR"), name)
             yield from _plain_properties(device)
-            rows = [*(_derived(device) + _health(device.health) if is_whole else ()), *_image_formats(device)]
+            rows = [
+                *(_derived(device) + health_rows(device.health) if is_whole else ()),
+                *image_format_rows(device),
+            ]
             yield from (line(f"{label}: ", value) for label, value in rows)
-    yield from (line(f"{label}: ", value) for label, value in _host(report) if is_whole)
+    yield from (line(f"{label}: ", value) for label, value in host_rows(report) if is_whole)
 
 
 def _title(*words: object) -> Block:
@@ -51,16 +54,18 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     is_whole = report.coverage != "filtered"
     for platform in report.platforms:
         yield platform_heading(platform)
-        yield from _sections({"": [row for rows in _by_section(platform).values() for row in rows]}, canvas)
+        yield from _sections(
+            {"": [row for rows in property_sections(platform).values() for row in rows]}, canvas
+        )
         for device in platform.devices:
-            sections = _by_section(device)
+            sections = property_sections(device)
             if is_whole:
-                sections = {"Summary": _derived(device), "Health": _health(device.health), **sections}
+                sections = {"Summary": _derived(device), "Health": health_rows(device.health), **sections}
             yield line()
             yield device_heading(device)
-            yield from _sections({**sections, "Image formats": _image_formats(device)}, canvas)
+            yield from _sections({**sections, "Image formats": image_format_rows(device)}, canvas)
         yield line()
-    if is_whole and (rows := _host(report)):
+    if is_whole and (rows := host_rows(report)):
         yield line(Span("Host", "bold"))
         yield from _sections({"": rows}, canvas)
 
@@ -74,7 +79,7 @@ def _sections(sections: dict[str, list[Row]], canvas: Canvas) -> Iterator[Block]
         yield from (Field(label, value, width, indent=4) for label, value in rows)
 
 
-def _by_section(owner: Device | Platform) -> dict[str, list[Row]]:
+def property_sections(owner: Device | Platform) -> dict[str, list[Row]]:
     cells: dict[str, Span | str] = {
         name: human_value(name, value) for name, value in owner.properties.items()
     }
@@ -97,15 +102,15 @@ def _derived(device: Device) -> list[Row]:
     ]
 
 
-def _health(health: Health) -> list[Row]:
+def health_rows(health: Health) -> list[Row]:
     texts = ((row.label, reading_text(health, name)) for name, row in READINGS.items())
     return [(label, text) for label, text in texts if label and text]
 
 
-def _image_formats(device: Device) -> list[Row]:
+def image_format_rows(device: Device) -> list[Row]:
     return [(kind, "; ".join(formats) or "none") for kind, formats in device.image_formats.items()]
 
 
-def _host(report: Report) -> list[Row]:
+def host_rows(report: Report) -> list[Row]:
     loader = [("Loader", loader_text(report.host.loader))] if report.host.loader else []
     return [*loader, *((f"${name}", value) for name, value in sorted(report.host.environment.items()))]

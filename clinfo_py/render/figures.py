@@ -49,10 +49,17 @@ def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
     if not has_room:
         for counted, tests in _grouped({test: each.counted for test, each in figures.items()}):
             yield line(Span(f"{tests}: {counted}", "dim"), indent=2)
-    if clocks := _grouped({test: each.clock for test, each in figures.items()}):
-        usual, *others = sorted(clocks, key=lambda each: -len(each[1]))
-        exceptions = "".join(f" ({clock} for {tests})" for clock, tests in others)
-        yield line(Span(f"Verified. Clock: {usual[0]}{exceptions}.", "dim"), indent=2)
+    if figures:
+        yield line(Span(clock_note(device), "dim"), indent=2)
+
+
+def clock_note(device: Device) -> str:
+    """Return the sentences that say how the figures were timed, or "" if there is no figure."""
+    if not (clocks := _grouped({test: each.clock for test, each in device.figures.items()})):
+        return ""
+    usual, *others = sorted(clocks, key=lambda each: -len(each[1]))
+    exceptions = "".join(f" ({clock} for {tests})" for clock, tests in others)
+    return f"Verified. Clock: {usual[0]}{exceptions}."
 
 
 def _grouped(by_test: dict[str, str | None]) -> list[tuple[str, str]]:

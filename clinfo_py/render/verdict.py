@@ -17,7 +17,7 @@ PASS, FAIL, WARN, BUSY = Span("PASS", GOOD), Span("FAIL", BAD), Span("WARN", CAU
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     for device in report.devices:
         label = FAIL if not report.works(device) else BUSY if device.status == "busy" else PASS
-        yield line(label, f" {device.id} {device_name(device)}: {_summary(device)}")
+        yield line(label, f" {device.id} {device_name(device)}: {device_outcome(device)}")
     yield from findings_and_verdict(report)
 
 
@@ -33,10 +33,10 @@ def findings_and_verdict(report: Report) -> Iterator[Block]:
         elif finding.kind.is_verdict or finding.kind.is_noted:
             yield line(Span("NOTE", "dim"), f" {finding.subject}: {finding.message}")
             yield from evidence_blocks(finding)
-    yield _last_line(report)
+    yield last_line(report)
 
 
-def _last_line(report: Report) -> Block:
+def last_line(report: Report) -> Block:
     """Return the verdict.
 
     That of a failure holds the first reason, so that it can serve as a drain message.
@@ -60,7 +60,7 @@ def _last_line(report: Report) -> Block:
     return line(Span("Failed", BAD), f": {reason} ({tally}; {passed}).")
 
 
-def _summary(device: Device) -> str:
+def device_outcome(device: Device) -> str:
     trials = device.trials
     passed = [name for name, trial in trials.items() if trial.outcome == "passed"]
     if device.status != "ok" and not passed:
