@@ -9,6 +9,7 @@ __all__ = [
     "Platform",
     "Report",
     "UsageError",
+    "assess",
     "benchmark",
     "check",
     "diff",
@@ -22,14 +23,17 @@ __all__ = [
     "selftest",
     "stress",
     "to_json",
+    "to_pyopencl",
 ]
 
 # Every worker and every start of the command imports this module, so it imports nothing until asked.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from .api.assessing import assess
     from .api.checking import check
     from .api.picking import pick
     from .api.probing import benchmark, doctor, inspect
+    from .api.pyopencl_devices import to_pyopencl
     from .api.reports import diff, fleet, redact, select
     from .api.selftesting import selftest
     from .api.stressing import stress
@@ -47,6 +51,8 @@ else:
         "api.picking",
         "api.selftesting",
         "api.stressing",
+        "api.assessing",
+        "api.pyopencl_devices",
     )
 
     def __getattr__(name: str) -> object:

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from clinfo_py import Device, Measurement, UsageError
 from clinfo_py.report import Health
 from clinfo_py.rules.comparisons import OPERATORS
-from clinfo_py.rules.requirements import NAMES, parse_requirement
+from clinfo_py.rules.facts import NAMES
+from clinfo_py.rules.requirements import parse_requirement
 
 PLATFORM = {"CL_PLATFORM_NAME": "NVIDIA CUDA"}
 PROPERTIES = {
@@ -47,7 +48,7 @@ def holds(text, **properties):
         measurements=MEASUREMENTS,
         health=Health(temperature=60, throttling=()),
     )
-    return parse_requirement(text).shortfall(device, PLATFORM) is None
+    return parse_requirement(text).judge(device, PLATFORM)[0] is True
 
 
 @pytest.mark.parametrize(

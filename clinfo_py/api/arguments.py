@@ -10,6 +10,7 @@ from ..saved import load
 
 Strings = str | Iterable[str]
 DeviceSelectors = str | int | Device | Iterable[str | int | Device]
+Profiles = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Seconds = float | str
 Source = Report | str | os.PathLike[str]
 Progress = Callable[[str], None] | None

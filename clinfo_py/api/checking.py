@@ -17,11 +17,11 @@ from ..probe.trials import run_trials
 from ..report import Report
 from ..rules import rates, verdict
 from ..rules.baseline import expectation_for, is_beside_job, usable_figures
-from ..rules.requirements import parse_requirement
 from ..rules.selection import narrow, parse_selection
-from ..units import listed, parse_percent, parse_size, split_quantity
+from ..units import parse_percent, parse_size, split_quantity
 from .arguments import (
     DeviceSelectors,
+    Profiles,
     Progress,
     Seconds,
     Source,
@@ -31,6 +31,7 @@ from .arguments import (
     parse_whole_number,
 )
 from .probing import diagnosed, start_probe
+from .profiles import parse_needs
 
 # Seconds. A slowdown that comes of a change of clocks, or a link that is being trained, is over by then.
 PAUSE_BEFORE_SECOND_READING = 0.5
@@ -42,6 +43,7 @@ def check(
     types: Strings = (),
     *,
     require: Strings = (),
+    profile: Profiles = (),
     min_devices: int | str = 0,
     baseline: Source | None = None,
     tolerance: float | str = TOLERANCE,
@@ -61,7 +63,7 @@ def check(
     ]
     terms = verdict.Terms(
         parse_selection(devices, types)._replace(wants_hardware=True),
-        [parse_requirement(text) for text in listed(require)],
+        parse_needs(require, profile),
         parse_whole_number(min_devices, "--min-devices", 999_999, digits=6),
         None if baseline is None else _open_baseline(baseline),
         parse_percent(tolerance, "--tolerance"),
@@ -134,7 +136,7 @@ def _measure(probe: DeviceProbe, terms: verdict.Terms) -> None:
     """Run the default tests briefly, and in full those that the terms judge. A miss is measured once more."""
     device = probe.device
     expected = {} if is_beside_job(device) else expectation_for(terms.baseline, device).figures
-    required = {requirement.fact.test for requirement in terms.requirements_for(device)}
+    required = terms.needs_of(device).tests
     for test in BENCHMARKS:
         if test not in expected and test not in required:
             benchmarking.benchmark(probe, [test] if test in DEFAULT_TESTS else [], BRIEF)

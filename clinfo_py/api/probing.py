@@ -1,5 +1,8 @@
 """The functions that look at this machine: inspect, benchmark and doctor."""
 
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
 from ..catalogue.benchmarks import BENCHMARKS, parse_tests
 from ..catalogue.trials import When, trials_for
 from ..defaults import TIMEOUT
@@ -19,7 +22,19 @@ from ..rules.missing import cards_in_trouble
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
 from ..units import parse_seconds, parse_size, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened, refuse_live_options
+from .arguments import (
+    DeviceSelectors,
+    Profiles,
+    Progress,
+    Seconds,
+    Source,
+    Strings,
+    opened,
+    refuse_live_options,
+)
+
+if TYPE_CHECKING:
+    from ..rules.suitability import Needs
 
 LONGEST_TEST = 3600
 
@@ -45,10 +60,36 @@ def diagnosed(report: Report) -> Report:
     return diagnose(report.with_devices(annotate))
 
 
+def measure_candidates(
+    machine: MachineProbe, probes: Sequence[DeviceProbe], wanted: Collection[str | None]
+) -> None:
+    """Run the wanted benchmarks on each device that a program could be sent to."""
+    from ..rules.ranking import objection
+
+    if tests := [test for test in BENCHMARKS if test in wanted]:
+        for probe in probes:
+            if not objection(machine.report(), probe.device):
+                probe.validate()
+                benchmarking.benchmark(probe, tests, Effort())
+                probe.release()
+
+
+def _needs(require: Strings, profile: Profiles) -> "Needs | None":
+    """Return the needs, if there are any. A run without them imports nothing for them."""
+    if require == profile == ():
+        return None
+    from .profiles import parse_needs
+
+    needs = parse_needs(require, profile)
+    return needs if needs.requirements else None
+
+
 def inspect(
     devices: DeviceSelectors = (),
     types: Strings = (),
     *,
+    require: Strings = (),
+    profile: Profiles = (),
     validate: bool = True,
     summary: bool = False,
     all_properties: bool = False,
@@ -59,7 +100,8 @@ def inspect(
 ) -> Report:
     """Return the platforms and devices with their properties and health, as `dump` gives them.
 
-    With `summary`, only the main properties and no health, as `list` gives them.
+    With `summary`, only the main properties and no health, as `list` gives them. With `require` or
+    `profile`, each device has its `suitability`.
     """
     selection, patterns = parse_selection(devices, types), split_words(properties)
     check_property_patterns(patterns)
@@ -69,19 +111,23 @@ def inspect(
         DeviceProbe.validate: validate,
         DeviceProbe.list_image_formats: image_formats,
     }
-    command = "list" if summary else "dump"
+    command, needs = "list" if summary else "dump", _needs(require, profile)
     with start_probe(
         command,
-        "all" if all_properties else "summary" if summary else "applicable",
+        "all" if all_properties else "summary" if summary and not needs else "applicable",
         timeout,
         progress,
         runs_kernels=False,
     ) as machine:
-        probes = machine.discover(selection.choose, health=not summary)
-        machine.examine(probes, *(step for step, is_wanted in wanted.items() if is_wanted))
-        return keep_properties(
-            narrow(diagnosed(machine.finish()), selection, [each.device for each in probes]), patterns
+        reads_health = bool(needs and needs.reads_health)
+        probes = machine.discover(
+            selection.choose, health=not summary or reads_health, slow_health=reads_health
         )
+        machine.examine(probes, *(step for step, is_wanted in wanted.items() if is_wanted))
+        if needs and validate:
+            measure_candidates(machine, probes, needs.tests)
+        report = narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
+    return keep_properties(needs.survey(report) if needs else report, patterns)
 
 
 def benchmark(
@@ -138,22 +184,28 @@ def doctor(
     devices: DeviceSelectors = (),
     types: Strings = (),
     *,
+    require: Strings = (),
+    profile: Profiles = (),
     source: Source | None = None,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Report:
     """Walk from the loader to a kernel's result, and set what is found against the host's GPUs.
 
-    With `source`, diagnose that saved report.
+    With `source`, diagnose that saved report. `require` and `profile` add why a device does not suit.
     """
-    selection = parse_selection(devices, types)
+    selection, needs = parse_selection(devices, types), _needs(require, profile)
     if source is not None:
-        return replay.replayed(opened(source), selection, replay.DOCTOR)
+        report = replay.replayed(opened(source), selection, replay.DOCTOR)
+        return needs.explain(report) if needs else report
     with start_probe("doctor", "applicable", timeout, progress) as machine:
         probes = machine.discover(selection.choose, slow_health=True)
         machine.examine(probes, DeviceProbe.validate, run_core_trials)
+        if needs:
+            measure_candidates(machine, probes, needs.tests)
         machine.compare_loaders()
-        return narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
+        report = narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
+    return needs.explain(report) if needs else report
 
 
 def probe_like(earlier: Report, timeout: Seconds, progress: Progress) -> Report:

@@ -12,13 +12,22 @@ from ..rules.diagnosis import diagnose
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
 from ..units import listed, parse_percent, split_words
-from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened
+from .arguments import DeviceSelectors, Profiles, Progress, Seconds, Source, Strings, opened
 
 
 def select(
-    source: Source, devices: DeviceSelectors = (), types: Strings = (), *, properties: Strings = ()
+    source: Source,
+    devices: DeviceSelectors = (),
+    types: Strings = (),
+    *,
+    require: Strings = (),
+    profile: Profiles = (),
+    properties: Strings = (),
 ) -> Report:
-    """Return the part of a report that a selection names, under the same numbers."""
+    """Return the part of a report that a selection names, under the same numbers.
+
+    With `require` or `profile`, only the devices that are known to suit are kept.
+    """
     selection, report, patterns = (
         parse_selection(devices, types),
         diagnose(opened(source)),
@@ -26,7 +35,12 @@ def select(
     )
     if not report.devices:
         check_property_patterns(patterns)
-    return keep_properties(narrow(report, selection, selection.choose(report)), patterns)
+    report = narrow(report, selection, selection.choose(report))
+    if not require == profile == ():
+        from .assessing import keep_suitable
+
+        report = keep_suitable(report, require, profile)
+    return keep_properties(report, patterns)
 
 
 def redact(source: Source) -> Report:

@@ -11,6 +11,7 @@ from ..report import Device, Report
 from ..report.stress import SMALLEST_MEMORY
 from ..rules import replay, stress_plan, verdict
 from ..rules.selection import narrow, parse_selection
+from ..rules.suitability import Needs
 from ..units import format_size, parse_seconds, split_quantity
 from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened, refuse_live_options
 from .checking import parse_amount, take_second_readings
@@ -48,7 +49,7 @@ def stress(
     if isinstance(amount, int) and amount < SMALLEST_MEMORY:
         raise UsageError(f"--memory {memory} is too little. Give at least {format_size(SMALLEST_MEMORY)}.")
     maximum = None if max_temperature is None else _parse_temperature(max_temperature)
-    terms = verdict.Terms(selection, (), 0, None, 0, strict=False, allow_busy=False, trials=())
+    terms = verdict.Terms(selection, Needs(), 0, None, 0, strict=False, allow_busy=False, trials=())
 
     with start_probe("stress", "applicable", timeout, progress) as machine:
         probes = machine.discover(

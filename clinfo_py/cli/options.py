@@ -23,9 +23,15 @@ def _complete_type(incomplete: str) -> list[str]:
 
 
 def _complete_requirement(incomplete: str) -> list[str]:
-    from ..rules.requirements import NAMES
+    from ..rules.facts import NAMES
 
     return completions(NAMES, incomplete)
+
+
+def _complete_profile(incomplete: str) -> list[str]:
+    from ..api.profiles import shipped_names
+
+    return [name for name in shipped_names() if name.startswith(incomplete.lower())]
 
 
 def whole_number(value: str | int) -> int:
@@ -61,8 +67,18 @@ RequireOption = Annotated[
         "--require",
         metavar="EXPR",
         help="A feature, an extension or a comparison that must hold: fp64, 'memory>=8GiB', 'copy>=500GB/s'. "
-        "Repeatable.",
+        "Join them with and, or, and if ... then. Repeatable.",
         autocompletion=_complete_requirement,
+    ),
+]
+ProfileOption = Annotated[
+    list[str] | None,
+    Option(
+        "--profile",
+        metavar="NAME|FILE",
+        help="An application's requirements: darktable, gromacs, hashcat, llama.cpp, openmm, or a TOML file. "
+        "Repeatable.",
+        autocompletion=_complete_profile,
     ),
 ]
 NoValidateOption = Annotated[bool, Option("--no-validate", help="Make no context or queue.")]

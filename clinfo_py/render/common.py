@@ -106,7 +106,9 @@ def notes(report: Report) -> Iterator[Block]:
         each.id for platform in platforms for each in platform.devices
     }
     warnings = [finding for finding in report.findings if finding.severity == "warning"]
-    about_devices = [each for each in warnings if each.subject in ids or each.kind is kinds.NO_MATCH]
+    about_devices = [
+        each for each in warnings if each.subject in ids or each.kind in (kinds.NO_MATCH, kinds.NONE_SUITS)
+    ]
     about_host = [each for each in warnings if each not in about_devices]
     for finding in (*report.errors, *about_devices):
         yield from finding_blocks(finding)

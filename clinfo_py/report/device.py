@@ -9,6 +9,7 @@ from .builds import Build
 from .health import Health
 from .selftest_results import GroupResult
 from .stress import Stress
+from .suitability import Suitability
 
 Scalar = bool | int | float | str
 Value = Scalar | list[Scalar] | dict[str, Scalar | list[Scalar]]
@@ -138,6 +139,7 @@ class Device(Struct, frozen=True, eq=False):
     counter_rises: dict[str, int] = {}
     partition_of: str | None = None
     builds: tuple[Build, ...] = ()
+    suitability: Suitability | None = None
 
     @property
     def card_address(self) -> str | None:

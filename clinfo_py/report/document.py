@@ -10,6 +10,7 @@ from msgspec.structs import astuple, force_setattr, replace
 from .device import Device, Properties
 from .finding import Finding
 from .host import Host
+from .suitability import Profile
 
 FORMAT_VERSION = 1
 
@@ -78,7 +79,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """Everything that one run learned about a machine.
 
     `coverage` says which properties were asked for, so that an absent one can be interpreted. Without a
-    `scope`, it is not known whether the machine has other devices than these.
+    `scope`, it is not known whether the machine has other devices than these. `requirements` and
+    `profiles` are what the devices' `suitability` was judged by.
     """
 
     format_version: int
@@ -90,6 +92,8 @@ class Report(Struct, frozen=True, kw_only=True):
     platforms: tuple[Platform, ...]
     findings: tuple[Finding, ...] = ()
     scope: Scope | None = None
+    requirements: tuple[str, ...] = ()
+    profiles: tuple[Profile, ...] = ()
 
     @property
     def devices(self) -> tuple[Device, ...]:
@@ -101,11 +105,11 @@ class Report(Struct, frozen=True, kw_only=True):
 
     @property
     def exit_status(self) -> int:
-        return 1 if self.errors else 0 if self.devices else 3
+        return 1 if self.errors else 0 if self.devices and not self.failures else 3
 
     @property
     def passed(self) -> bool:
-        """Whether there is a device and no error."""
+        """Whether there is a device, which suits if that was asked, and no error."""
         return self.exit_status == 0
 
     @property
@@ -113,6 +117,11 @@ class Report(Struct, frozen=True, kw_only=True):
         """The reasons why it did not pass: the errors, then any finding that there is no device."""
         absences = (each for each in self.findings if each.is_failure and each.severity != "error")
         return (*self.errors, *absences)
+
+    @property
+    def wanted(self) -> str:
+        """The profiles and requirements that were applied, in words."""
+        return "; ".join([*(each.title for each in self.profiles), *self.requirements])
 
     def with_unselected(self) -> "Report":
         """Return the report with the outlines of its unselected devices among the others."""

@@ -1,13 +1,12 @@
 """Findings about the tests that a check needs and a report lacks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from ..catalogue.needs import first_absence
 from ..catalogue.trials import MEMORY, TRIALS, TrialRow, When
 from ..defaults import GROUPS
 from ..report import Device, Finding, Report, Trial, kinds
 from ..units import format_size
-from .requirements import Requirement
 from .selection import Selection
 
 # A memory test is rounded down, and the memory that is free moves a little.
@@ -71,12 +70,10 @@ def thoroughness(device: Device) -> int:
     return 2 if all(_is_covered(device, row) for row in ESSENTIAL_TRIALS) else 1
 
 
-def untested_features(report: Report, requirements: Sequence[Requirement]) -> Iterator[Finding]:
+def untested_features(report: Report, features: Collection[str]) -> Iterator[Finding]:
     """Yield a finding for each required feature that a saved report has only the device's word for."""
     # A report without a complete scope predates these trials. Its verdict lists them as not tried.
-    required = {each.fact.feature for each in requirements if report.scope and report.scope.is_complete} - {
-        None
-    }
+    required = features if report.scope and report.scope.is_complete else ()
     for row in (row for row in TRIALS.values() if row.needs and row.needs[-1].feature in required):
         for device in report.devices:
             is_shown = row.name in device.trials or row.needs[-1].feature in device.figures

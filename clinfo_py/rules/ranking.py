@@ -1,6 +1,6 @@
 """Ranks devices for `pick`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from math import prod
 from typing import NamedTuple
 
@@ -8,9 +8,8 @@ from ..catalogue.peaks import estimated_flops
 from ..errors import UsageError, suggestion
 from ..report import Device, Finding, Report, kinds
 from ..report.finding import InPick
-from .requirements import Requirement
 from .selection import Selection
-from .verdict import unmet
+from .suitability import Needs, assess, explanation
 
 # The factor on the score of a card that must be shared.
 SHARED = 0.1
@@ -80,15 +79,18 @@ def _rank(report: Report, device: Device, by: str) -> tuple[float, ...]:
     return (not device.is_software, lowered, score, not health.in_use, -used)
 
 
-def best_device(
-    report: Report, selection: Selection, requirements: Sequence[Requirement], by: str
-) -> Device | Finding | None:
+def _first_shortfall(report: Report, device: Device, needs: Needs) -> str | None:
+    unmet = (each for each in assess(report, device, needs).shortfalls if not each.optional)
+    return next((explanation(each).rstrip(".") for each in unmet), None)
+
+
+def best_device(report: Report, selection: Selection, needs: Needs, by: str) -> Device | Finding | None:
     """Return the best device, or a finding that says why none suits, or None if there is none to consider."""
     if not (candidates := selection.choose(report)):
         return None
     reasons = {
         device.id: objection(report, device)
-        or next((each.message.rstrip(".") for each in unmet(report, device, requirements)), None)
+        or _first_shortfall(report, device, needs)
         or ("its bandwidth was not measured" if CRITERIA[by].score(device) is None else None)
         for device in candidates
     }

@@ -1,174 +1,205 @@
-"""Parses --require: a name such as fp64, or a comparison such as memory>=8GiB."""
+"""Parses and evaluates a requirement.
+
+    requirement = "if" choice "then" requirement | choice
+    choice      = all ("or" all)*
+    all         = operand ("and" operand)*
+    operand     = "(" requirement ")" | NAME | NAME SIGN VALUE
+
+A part is true, false, or None where the report does not hold the value that it needs.
+"""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
 
-from ..catalogue.benchmarks import BENCHMARKS
-from ..errors import UsageError, suggestion
-from ..properties import query
-from ..properties.derived import FEATURES, normalise_pci_address, normalise_uuid
-from ..properties.records import opencl_version_text
-from ..properties.table import QUERIES_BY_NAME
+from ..errors import UsageError
 from ..report import Device, Properties
-from ..report.health import READINGS
 from . import comparisons
-from .comparisons import ValueType
+from .facts import Fact, find_fact
+from .value_lists import SEVERAL
 
 LONGEST = 500
-ALIASES = {
-    "memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
-    "local_memory": "CL_DEVICE_LOCAL_MEM_SIZE",
-    "compute_units": "CL_DEVICE_MAX_COMPUTE_UNITS",
-    "clock": "CL_DEVICE_MAX_CLOCK_FREQUENCY",
-    "driver": "CL_DRIVER_VERSION",
-    "platform": "CL_PLATFORM_NAME",
-}
-TYPES_BY_UNIT = {
-    "B": comparisons.size(1, is_large=True),
-    "yes/no": comparisons.TRUTH,
-    "names": comparisons.ITEMS,
-}
-HEALTH_TYPES = {
-    name: TYPES_BY_UNIT.get(row.unit) or comparisons.number(row.unit) for name, row in READINGS.items()
-}
-LARGE_SIZES = {
-    "CL_DEVICE_GLOBAL_MEM_SIZE",
-    "CL_DEVICE_MAX_MEM_ALLOC_SIZE",
-    "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD",
-}
-NUMERIC_KINDS = (query.UINT, query.ULONG, query.SIZE, query.INTS, query.SIZES, query.POINTERS)
+DEEPEST = 10
+# Quoted values, parentheses, and the words that join requirements. An apostrophe within a word is no quote.
+TOKEN = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|[()]|(?<![^\s)])(?i:if|then|and|or)(?![^\s(])""")
+CONDITION_FORM = "Write a condition as: if vendor=nvidia then compute_capability<7."
+SINGLE_VALUED = (comparisons.TEXT, comparisons.VENDOR, comparisons.VENDOR_TEXT, comparisons.VERSION)
 
 
-class Fact(NamedTuple):
-    """Something that a requirement can name. `read` takes a device and its platform's properties."""
+class Result(NamedTuple):
+    """Whether a requirement holds, with the name and the value, in words, of each fact that decided it."""
 
-    read: Callable[[Device, Properties], object]
-    kind: ValueType
-    # The benchmark that gives it, or the feature that it stands for.
-    test: str | None = None
-    feature: str | None = None
+    holds: bool | None
+    found: tuple[tuple[str, str], ...] = ()
+
+
+class Comparison(NamedTuple):
+    name: str
+    sign: str
+    fact: Fact
+    test: Callable[[object], bool]
+
+    def evaluate(self, device: Device, platform: Properties) -> Result:
+        value, is_certain = self.fact.look_up(device, platform)
+        if value is not None:
+            return Result(self.test(value), ((self.name, self.fact.kind.show(value)),))
+        measurement = device.measurements.get(self.fact.test or "")
+        words = f"no figure ({measurement.reason})" if measurement and measurement.reason else "no such value"
+        return Result(False if is_certain else None, ((self.name, words),))
+
+
+class Combination(NamedTuple):
+    """Parts that a word joins. Those of "if" are the condition and what it demands."""
+
+    word: Literal["and", "or", "if"]
+    parts: tuple["Comparison | Combination", ...]
+
+    def evaluate(self, device: Device, platform: Properties) -> Result:
+        results = [part.evaluate(device, platform) for part in self.parts]
+        if self.word == "if":
+            condition, demand = results
+            if condition.holds is False or demand.holds:
+                return Result(True)
+            return demand if condition.holds else condition
+        # One true part decides an "or", and one false part an "and".
+        deciding = self.word == "or"
+        outcomes = {each.holds for each in results}
+        holds = deciding if deciding in outcomes else None if None in outcomes else not deciding
+        return Result(holds, tuple(found for each in results if each.holds is holds for found in each.found))
+
+
+Expression = Comparison | Combination
 
 
 class Requirement(NamedTuple):
+    """One --require, or one entry of a profile, which then gives the remaining fields."""
+
     text: str
-    fact: Fact
-    holds: Callable[[object], bool]
+    expression: Expression
+    reason: str = ""
+    remedy: str = ""
+    profile: str = ""
+    optional: bool = False
 
-    def shortfall(self, device: Device, platform: Properties) -> str | None:
-        """Return None if the device meets it, and otherwise what was found. An unknown value never does."""
-        value = self.fact.read(device, platform)
-        if value is None:
-            measurement = device.measurements.get(self.fact.test or "")
-            return (
-                f"no figure ({measurement.reason})" if measurement and measurement.reason else "no such value"
-            )
-        return None if self.holds(value) else self.fact.kind.show(value)
+    @property
+    def expected(self) -> str:
+        """Its text for a sentence, with any condition last."""
+        condition, *demands = _split(self.text, "then")
+        return f"{' then '.join(demands)} where {condition[len('if') :].strip()}" if demands else self.text
+
+    def judge(self, device: Device, platform: Properties) -> tuple[bool | None, str]:
+        """Return whether the device meets it, or None if that is not known, and what was found."""
+        holds, found = self.expression.evaluate(device, platform)
+        if isinstance(self.expression, Comparison):
+            return holds, found[0][1]
+        return holds, "; ".join(f"{name}: {words.removeprefix('it ')}" for name, words in dict(found).items())
+
+    def without_rates(self) -> "Requirement":
+        """Return it with each comparison on a benchmark taken as true."""
+        return self._replace(expression=_without_rates(self.expression))
 
 
-def parse_requirement(text: str) -> Requirement:
+def comparisons_in(expression: Expression) -> Iterator[Comparison]:
+    if isinstance(expression, Comparison):
+        yield expression
+    else:
+        yield from (each for part in expression.parts for each in comparisons_in(part))
+
+
+def _without_rates(expression: Expression) -> Expression:
+    if isinstance(expression, Comparison):
+        return Combination("and", ()) if expression.fact.test else expression
+    return Combination(expression.word, tuple(map(_without_rates, expression.parts)))
+
+
+def parse_requirement(text: str, label: str = "--require") -> Requirement:
+    """Return the requirement, or raise a UsageError whose message starts with `label`."""
     if len(text) > LONGEST:
-        raise UsageError(f"--require takes at most {LONGEST} characters.")
+        raise UsageError(f"{label} takes at most {LONGEST} characters.")
     spelt = text.replace("\N{GREATER-THAN OR EQUAL TO}", ">=").replace("\N{LESS-THAN OR EQUAL TO}", "<=")
-    found = re.fullmatch(
-        r"([\w-]+)\s*(?:(>=|<=|==|!=|=|>|<)\s*([^\s<>=].*))?", spelt.strip(), re.ASCII | re.DOTALL
+    try:
+        expression = _requirement(spelt.strip(), 0)
+    except UsageError as error:
+        raise UsageError(f"{label} {text!r}: {error}") from None
+    return Requirement(re.sub(r"\s*\n\s*", " ", text.strip()), expression)
+
+
+def _split(text: str, word: str) -> list[str]:
+    """Return the parts of a text between those uses of a word that are outside quotes and parentheses."""
+    parts, start, depth = [], 0, 0
+    for token in TOKEN.finditer(text):
+        depth = max(depth + (token[0] == "(") - (token[0] == ")"), 0)
+        if not depth and token[0].lower() == word:
+            parts.append(text[start : token.start()].strip())
+            start = token.end()
+    return [*parts, text[start:].strip()]
+
+
+def _requirement(text: str, depth: int) -> Expression:
+    if depth > DEEPEST:
+        raise UsageError(f"It is nested more than {DEEPEST} deep.")
+    before, *conditions = _split(text, "if")
+    if not conditions and len(_split(text, "then")) == 1:
+        return _joined("or", text, depth)
+    condition, *demands = _split(text[len("if") :], "then")
+    if before or not conditions or not demands:
+        raise UsageError(f"{CONDITION_FORM} After `and` or `or`, put it in parentheses.")
+    return Combination(
+        "if", (_requirement(condition, depth + 1), _requirement(" then ".join(demands), depth + 1))
     )
+
+
+def _joined(word: Literal["and", "or"], text: str, depth: int) -> Expression:
+    texts, parts = _split(text, word), list[Expression]()
+    for each in texts:
+        if not each and len(texts) > 1:
+            raise UsageError(f"`{word}` needs a requirement on each side.")
+        try:
+            parts.append(_joined("and", each, depth) if word == "or" else _operand(each, depth))
+        except UsageError as error:
+            # As in name=a100 or h100.
+            if (
+                parts
+                and isinstance(parts[-1], Comparison)
+                and parts[-1].sign in {"=", "!="}
+                and "=" not in each
+            ):
+                raise UsageError(f"{error} Separate values with commas, as in a,b.") from None
+            raise
+    if word == "or":
+        _refuse_exclusions_that_cancel(parts)
+    return Combination(word, tuple(parts)) if len(parts) > 1 else parts[0]
+
+
+def _refuse_exclusions_that_cancel(parts: list[Expression]) -> None:
+    names = [
+        each.name
+        for each in parts
+        if isinstance(each, Comparison) and each.sign == "!=" and each.fact.kind in SINGLE_VALUED
+    ]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise UsageError(f"Every device differs from one of two values. To exclude both, write {twice}!=a,b.")
+
+
+def _operand(text: str, depth: int) -> Expression:
+    if not text.startswith("("):
+        return _comparison(text)
+    if not text.endswith(")"):
+        raise UsageError("A parenthesis is not closed, or what follows it lacks an `and` or an `or`.")
+    return _requirement(text[1:-1].strip(), depth + 1)
+
+
+def _comparison(text: str) -> Comparison:
+    found = re.fullmatch(r"([\w-]+)\s*(?:(>=|<=|==|!=|=|>|<)\s*([^\s<>=].*))?", text, re.ASCII | re.DOTALL)
     if not found:
         raise UsageError(
-            f"--require {text!r} is neither a name (fp64) nor a comparison (memory>=8GiB) "
-            "with >=, <=, >, <, = or !=. For several, repeat the option."
+            f"{text!r} is neither a name (fp64) nor a comparison (memory>=8GiB) "
+            f"with >=, <=, >, <, = or !=. {SEVERAL}"
         )
-    name, operator, wanted = found[1].lower().replace("-", "_"), found[2], found[3] or ""
-    try:
-        fact = _fact(
-            name, is_quantity=bool(operator) and wanted.strip("'\"").lower() not in comparisons.TRUTHS
+    name, sign, wanted = found[1].lower().replace("-", "_"), (found[2] or "").replace("==", "="), found[3]
+    fact = find_fact(name, is_quantity=bool(sign) and wanted.strip("'\"").lower() not in comparisons.TRUTHS)
+    if not sign and fact.kind.compare is not comparisons.TRUTH.compare:
+        raise UsageError(
+            f"{name} needs a comparison, as in '{name}{fact.kind.example}'. Quote it for the shell."
         )
-        if not operator and fact.kind.compare is not comparisons.TRUTH.compare:
-            raise UsageError(
-                f"{name} needs a comparison, as in '{name}{fact.kind.example}'. Quote it for the shell."
-            )
-        holds = fact.kind.compare((operator or "=").replace("==", "="), wanted if operator else "true")
-    except UsageError as error:
-        raise UsageError(f"--require {text!r}: {error}") from None
-    return Requirement(text.strip(), fact, holds)
-
-
-def _fact(name: str, *, is_quantity: bool) -> Fact:
-    test = name.replace("_", "-")
-    # fp64 and fp16 name both a feature and a benchmark.
-    if test in BENCHMARKS and (is_quantity or name not in FEATURES):
-        kind = comparisons.figure(BENCHMARKS[test].unit)
-        return Fact(lambda device, _: (each := device.measurements.get(test)) and each.figure, kind, test)
-    if name in FEATURES:
-        return Fact(
-            lambda device, platform: FEATURES[name](device.properties), comparisons.TRUTH, feature=name
-        )
-    if name in DERIVED:
-        return DERIVED[name]
-    if name in HEALTH_TYPES:
-        return Fact(lambda device, _: getattr(device.health, name), HEALTH_TYPES[name])
-    spellings = (ALIASES.get(name, ""), name.upper(), f"CL_DEVICE_{name.upper()}", f"CL_{name.upper()}")
-    if known := next((QUERIES_BY_NAME[each] for each in spellings if each in QUERIES_BY_NAME), None):
-        return Fact(lambda device, platform: (platform | device.properties).get(known.name), _kind_of(known))
-    if re.match(r"cl(es)?_(?!device|platform|driver)[a-z0-9]+_\w", name):
-        return Fact(
-            lambda device, platform: _has_extension(name, device, platform),
-            comparisons.TRUTH,
-            feature=name.removeprefix("cl_khr_"),
-        )
-    hint = suggestion(query.short_name(name), NAMES)
-    raise UsageError(f"{name} is no feature, extension, property, test or health value.{hint}")
-
-
-def _has_extension(name: str, device: Device, platform: Properties) -> bool | None:
-    if "CL_DEVICE_EXTENSIONS" not in device.properties:
-        return None
-    return name in {each.lower() for each in query.strings(device.properties, "CL_DEVICE_EXTENSIONS")}
-
-
-def _kind_of(known: query.Query) -> ValueType:
-    if known.kind is query.BOOL:
-        return comparisons.TRUTH
-    if known.unit in {"B", "KiB"}:
-        return comparisons.size(1024 if known.unit == "KiB" else 1, is_large=known.name in LARGE_SIZES)
-    if known.kind in NUMERIC_KINDS:
-        return comparisons.number(known.unit)
-    if known.kind in (query.VERSION, query.INTEL_IP_VERSION) or (
-        known.kind is query.TEXT and known.name.endswith("_VERSION")
-    ):
-        return comparisons.VERSION
-    if known.kind.names:
-        return comparisons.constants(known.kind.names.values())
-    if known.kind is query.UUID:
-        return comparisons.identifier(normalise_uuid)
-    if known.kind in {query.PCI_BUS_INFO, query.AMD_TOPOLOGY}:
-        return comparisons.identifier(normalise_pci_address)
-    if known.name.endswith(("_EXTENSIONS", "_EXTENSIONS_WITH_VERSION")):
-        return comparisons.EXTENSIONS
-    if known.kind is query.TEXT:
-        return comparisons.VENDOR_TEXT if known.name.endswith("_VENDOR") else comparisons.TEXT
-    return comparisons.ITEMS
-
-
-DERIVED = {
-    "version": Fact(lambda device, _: opencl_version_text(device) or None, comparisons.VERSION),
-    "vendor": Fact(
-        lambda device, _: (
-            [each for each in (device.vendor_family, device.text("CL_DEVICE_VENDOR")) if each] or None
-        ),
-        comparisons.VENDOR,
-    ),
-    "throttling": Fact(lambda device, _: device.health.throttling, comparisons.THROTTLING),
-    "uuid": Fact(lambda device, _: device.uuid, comparisons.identifier(normalise_uuid)),
-    "pci_address": Fact(lambda device, _: device.pci_address, comparisons.identifier(normalise_pci_address)),
-}
-NAMES = sorted(
-    {
-        *ALIASES,
-        *DERIVED,
-        *FEATURES,
-        *HEALTH_TYPES,
-        *BENCHMARKS,
-        *(query.short_name(name).lower() for name in QUERIES_BY_NAME),
-    }
-)
+    return Comparison(name, sign, fact, fact.kind.compare(sign or "=", wanted or "true"))

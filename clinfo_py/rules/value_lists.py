@@ -14,7 +14,7 @@ ITEM = re.compile(rf"""\s*(?:"([^"]*)"|'([^']*)')\s*(?=,|$)|((?:\([^()]*\)|,(?=\
 OTHER_SEPARATOR = r"(?i)[|;&\n\N{FULLWIDTH COMMA}]|(?:^|\s)(?:or|and|nor)\s"
 # Some real names hold a slash or a plus, so these are refused only where a mistake would pass: after !=.
 LIKELY_SEPARATOR = r"(?i)/|\w\s*\+\s*\w|^[a-z]\d+[a-z]?(?:\s+[a-z]\d+[a-z]?)+$"
-SEVERAL = "For several requirements, repeat --require."
+SEVERAL = "Join requirements with `and`, or repeat --require."
 
 
 def alternatives(sign: str, text: str, requirement_names: Container[str] = ()) -> list[str]:

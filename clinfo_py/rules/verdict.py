@@ -1,6 +1,7 @@
 """Decides whether a machine may run the job. What each finding does to that is in report/kinds.py."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from ..catalogue.trials import TrialRow
 from ..report import Device, Finding, Gpu, Report, kinds
 from ..report.finding import InCheck
 from ..report.identity import count_physical
+from ..report.suitability import Suitability
 from .baseline import against_baseline, expectation_for, is_beside_job, is_miss
 from .coverage import (
     missing_selftests,
@@ -18,18 +20,17 @@ from .coverage import (
     untested_selection,
 )
 from .diagnosis import diagnose
-from .figures import doubt_about
 from .missing import is_expected, missing_gpus
 from .replay import marked_as_replayed
-from .requirements import Requirement
 from .selection import Selection, narrow, saved_selection, unselected_ids
+from .suitability import Needs, assess, shortfall_findings, with_needs, without_needs
 
 
 class Terms(NamedTuple):
     """The options of one check. `trials` are those that it runs."""
 
     selection: Selection
-    requirements: Sequence[Requirement]
+    needs: Needs
     min_devices: int
     baseline: Report | None
     tolerance: float
@@ -41,21 +42,20 @@ class Terms(NamedTuple):
     @property
     def are_new(self) -> bool:
         """Whether they replace the terms on which a saved report was judged."""
-        return bool(self.requirements or self.min_devices or self.baseline or self.selection.types)
+        return bool(self.needs.requirements or self.min_devices or self.baseline or self.selection.types)
 
-    def requirements_for(self, device: Device) -> list[Requirement]:
+    def needs_of(self, device: Device) -> Needs:
         """Return the requirements that apply. --allow-busy waives those on the rates of a card in use."""
-        is_waived = self.allow_busy and is_beside_job(device)
-        return [each for each in self.requirements if not (is_waived and each.fact.test)]
+        return self.needs.without_rates() if self.allow_busy and is_beside_job(device) else self.needs
 
     def is_short(self, device: Device, test: str) -> bool:
         """Return whether a figure that was measured misses the baseline or a requirement."""
         if not (found := device.figures.get(test)):
             return False
         expected = expectation_for(self.baseline, device).figures.get(test)
-        required = (each for each in self.requirements if each.fact.test == test)
+        required = (each for each in self.needs.comparisons if each.fact.test == test)
         return bool(expected and is_miss(found, expected, self.tolerance)) or any(
-            each.shortfall(device, {}) for each in required
+            not each.evaluate(device, {}).holds for each in required
         )
 
 
@@ -70,6 +70,8 @@ def judge(report: Report, terms: Terms) -> Report:
     )
     if terms.selftest:
         report = report.with_findings(missing_selftests(report))
+    if terms.needs.requirements:
+        report = with_needs(report, terms.needs, partial(_assess, report, terms))
     report = report.with_findings(_unmet_terms(report, terms))
     if terms.baseline:
         report = report.with_findings(
@@ -80,9 +82,8 @@ def judge(report: Report, terms: Terms) -> Report:
 
 def without_verdict(report: Report) -> Report:
     """Return what was found on the machine, without what the options of an earlier check made of it."""
-    return replace(
-        report, findings=tuple(each.unraised() for each in report.findings if not each.kind.is_verdict)
-    )
+    findings = tuple(each.unraised() for each in report.findings if not each.kind.is_verdict)
+    return replace(without_needs(report), findings=findings)
 
 
 def judge_saved(report: Report, terms: Terms, memory: int | float | None) -> Report:
@@ -93,7 +94,7 @@ def judge_saved(report: Report, terms: Terms, memory: int | float | None) -> Rep
     report = diagnose(without_verdict(report) if terms.are_new else report)
     gaps = list(untested_selection(report, terms.selection))
     report = narrow(report, terms.selection, terms.selection.choose(report))
-    gaps += [*short_memory_tests(report, memory), *untested_features(report, terms.requirements)]
+    gaps += [*short_memory_tests(report, memory), *untested_features(report, terms.needs.features)]
     return marked_as_replayed(judge(report.with_findings(gaps), terms))
 
 
@@ -142,6 +143,10 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
     return replace(report, findings=tuple(map(judged, report.findings)))
 
 
+def _assess(report: Report, terms: Terms, device: Device) -> Suitability:
+    return assess(report, terms.selection.with_believed_type(device), terms.needs_of(device))
+
+
 def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
     found = count_physical([device for device in report.devices if report.works(device)])
     if found < terms.min_devices:
@@ -152,21 +157,10 @@ def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
         if wanted_types and not device.types and report.works(device):
             message = f"Expected type {wanted_types}, found that it tells none."
             yield kinds.REQUIREMENT_FAILED.finding(device.id, message)
-        requirements = terms.requirements_for(device)
-        yield from unmet(report, terms.selection.with_believed_type(device), requirements)
+        if terms.needs.requirements:
+            yield from shortfall_findings(report, device, kinds.REQUIREMENT_FAILED)
         if device.health.in_use and device.status == "ok":
-            exception = ", except by --require" if any(each.fact.test for each in requirements) else ""
+            exception = ", except by --require" if terms.needs_of(device).tests else ""
             baseline = " Nothing was compared with the baseline." if terms.baseline else ""
             message = f"Another process is using the card, so its rates were not judged{exception}.{baseline}"
             yield kinds.RATES_NOT_JUDGED.finding(device.id, message)
-
-
-def unmet(report: Report, device: Device, requirements: Sequence[Requirement]) -> Iterator[Finding]:
-    """Yield a finding for each requirement that a device of the report does not meet."""
-    platform = next(each for each in report.platforms if any(other.id == device.id for other in each.devices))
-    for requirement in requirements:
-        if (found := requirement.shortfall(device, platform.properties)) is not None:
-            doubt = doubt_about(device.measurements.get(requirement.fact.test or ""))
-            yield kinds.REQUIREMENT_FAILED.finding(
-                device.id, f"Expected {requirement.text}, found {found}.{doubt}"
-            )

@@ -15,6 +15,7 @@ def command(
     devices: options.DeviceOption = None,
     types: options.TypeOption = None,
     require: options.RequireOption = None,
+    profile: options.ProfileOption = None,
     min_devices: Annotated[
         int,
         Option(
@@ -75,12 +76,13 @@ def command(
     seconds = parse_seconds(
         default_deadline(selftest=selftest) if deadline is None else deadline, "--deadline"
     )
-    with Output(outputs, reads=[source, baseline], deadline=seconds) as output:
+    with Output(outputs, reads=[source, baseline, *(profile or ())], deadline=seconds) as output:
         saved, expected = output.await_input(source), output.await_input(baseline)
         report = check(
             devices or (),
             types or (),
             require=require or (),
+            profile=profile or (),
             min_devices=min_devices,
             baseline=expected,
             tolerance=tolerance,

@@ -7,12 +7,15 @@ from ...errors import UsageError
 from .. import options
 
 EXAMPLES = """clinfo-py doctor
+clinfo-py doctor --profile darktable
 clinfo-py doctor --report opencl.md"""
 
 
 def command(
     devices: options.DeviceOption = None,
     types: options.TypeOption = None,
+    require: options.RequireOption = None,
+    profile: options.ProfileOption = None,
     bug_report: Annotated[
         str | None,
         Option(
@@ -33,12 +36,20 @@ def command(
     from ..output import Output
 
     is_only_output = bug_report in {"", "-"}
-    with Output(outputs, reads=[source]) as output:
+    with Output(outputs, reads=[source, *(profile or ())]) as output:
         if is_only_output and output.format == "json":
             raise UsageError("--report is Markdown. To get JSON too, give it a file: --report opencl.md")
         if bug_report and not is_only_output:
             output.also_write("--report", bug_report, lambda report: markdown.bug_report(redacted(report)))
-        report = doctor(devices or (), types or (), source=source, timeout=timeout, progress=output.progress)
+        report = doctor(
+            devices or (),
+            types or (),
+            require=require or (),
+            profile=profile or (),
+            source=source,
+            timeout=timeout,
+            progress=output.progress,
+        )
     if is_only_output:
         output.write(markdown.bug_report(redacted(report)))
         return report.exit_status

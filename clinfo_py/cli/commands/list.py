@@ -3,32 +3,53 @@ from .. import options
 
 EXAMPLES = """clinfo-py list
 clinfo-py list --type gpu --json
-clinfo-py list --from node17.json"""
+clinfo-py list --profile darktable
+clinfo-py list --from node17.json --require fp64"""
 
 
 def command(
     devices: options.DeviceOption = None,
     types: options.TypeOption = None,
+    require: options.RequireOption = None,
+    profile: options.ProfileOption = None,
     no_validate: options.NoValidateOption = False,
     source: options.SourceOption = None,
     timeout: options.TimeoutOption = str(TIMEOUT),
     *,
     outputs: options.ReportOptions,
 ) -> int:
-    """List the devices, and whether each gives a context and a queue."""
+    """List the devices, whether each gives a context and a queue, and whether it meets requirements."""
     from ...render import listing
     from ..output import Output
 
     selection = (devices or (), types or ())
-    with Output(outputs, reads=[source]) as output:
-        if source is not None:
-            from ...api.reports import select
-
-            report = select(source, *selection)
-        else:
+    with Output(outputs, reads=[source, *(profile or ())]) as output:
+        if source is None:
             from ...api.probing import inspect
 
             report = inspect(
-                *selection, summary=True, validate=not no_validate, timeout=timeout, progress=output.progress
+                *selection,
+                require=require or (),
+                profile=profile or (),
+                summary=True,
+                validate=not no_validate,
+                timeout=timeout,
+                progress=output.progress,
             )
-    return output.show_report(report, listing.view, listing.plain_view)
+        elif require or profile:
+            from ...api.assessing import assess
+
+            report = assess(source, *selection, require=require or (), profile=profile or ())
+        else:
+            from ...api.reports import select
+
+            report = select(source, *selection)
+    if not report.wanted:
+        return output.show_report(report, listing.view, listing.plain_view)
+    from ...render import suitability
+
+    return output.show_report(
+        report,
+        lambda report, canvas: [*listing.view(report, canvas), *suitability.view(report)],
+        lambda report: [*listing.plain_view(report), *suitability.view(report)],
+    )

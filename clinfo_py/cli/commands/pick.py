@@ -20,6 +20,7 @@ def command(
     devices: options.DeviceOption = None,
     types: options.TypeOption = None,
     require: options.RequireOption = None,
+    profile: options.ProfileOption = None,
     by: Annotated[
         str,
         Option(
@@ -42,11 +43,12 @@ def command(
     from ...render.blocks import line
     from ..output import Output
 
-    with Output(outputs, reads=[source]) as output:
+    with Output(outputs, reads=[source, *(profile or ())]) as output:
         report = pick(
             devices or (),
             types or (),
             require=require or (),
+            profile=profile or (),
             by=by,
             for_pyopencl=env,
             source=source,

@@ -1,0 +1,203 @@
+"""The names that a requirement can use, and how each is read from a device."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..catalogue.benchmarks import BENCHMARKS
+from ..errors import UsageError, suggestion
+from ..properties import query
+from ..properties.derived import FEATURES, normalise_pci_address, normalise_uuid
+from ..properties.query import KnownProperties
+from ..properties.table import QUERIES_BY_NAME
+from ..report import Device, Properties
+from ..report.health import READINGS
+from . import comparisons
+from .comparisons import ValueType
+
+ALIASES = {
+    "memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
+    "local_memory": "CL_DEVICE_LOCAL_MEM_SIZE",
+    "compute_units": "CL_DEVICE_MAX_COMPUTE_UNITS",
+    "clock": "CL_DEVICE_MAX_CLOCK_FREQUENCY",
+    "driver": "CL_DRIVER_VERSION",
+    "platform": "CL_PLATFORM_NAME",
+}
+TYPES_BY_UNIT = {
+    "B": comparisons.size(1, is_large=True),
+    "yes/no": comparisons.TRUTH,
+    "names": comparisons.ITEMS,
+}
+HEALTH_TYPES = {
+    name: TYPES_BY_UNIT.get(row.unit) or comparisons.number(row.unit) for name, row in READINGS.items()
+}
+LARGE_SIZES = {
+    "CL_DEVICE_GLOBAL_MEM_SIZE",
+    "CL_DEVICE_MAX_MEM_ALLOC_SIZE",
+    "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD",
+}
+NUMERIC_KINDS = (query.UINT, query.ULONG, query.SIZE, query.INTS, query.SIZES, query.POINTERS)
+
+
+class WatchedProperties(dict[str, Any]):
+    """Properties that note which of them are asked for."""
+
+    def __init__(self, properties: Properties) -> None:
+        super().__init__(properties)
+        self.asked: set[str] = set()
+
+    def get(self, name: str, default: Any = None) -> Any:
+        self.asked.add(name)
+        return super().get(name, default)
+
+
+class Fact(NamedTuple):
+    """Something that a requirement can name. `read` takes a device, and its and its platform's properties."""
+
+    read: Callable[[Device, KnownProperties], object]
+    kind: ValueType
+    # The benchmark that gives it, or the feature that it stands for.
+    test: str | None = None
+    feature: str | None = None
+    is_health: bool = False
+
+    def look_up(self, device: Device, platform: Properties) -> tuple[object, bool]:
+        """Return the value or None, and whether that is certain.
+
+        None is certain where the device cannot have the property, as an AMD card has no warp size.
+        """
+        properties = platform | device.properties
+        watched = WatchedProperties(properties)
+        value = self.read(device, watched)
+        is_untold = any(_is_untold(name, properties) for name in watched.asked)
+        if value is None:
+            return None, bool(watched.asked) and not is_untold
+        if self.feature and not value and is_untold and watched.asked.isdisjoint(properties):
+            return None, False
+        return value, True
+
+
+def _is_untold(name: str, properties: Properties) -> bool:
+    """Return whether a property is absent although the device may have it."""
+    if name in properties:
+        return False
+    watched = WatchedProperties(properties)
+    return QUERIES_BY_NAME[name].applies(watched) or any(
+        _is_untold(each, properties) for each in watched.asked
+    )
+
+
+def find_fact(name: str, *, is_quantity: bool) -> Fact:
+    test = name.replace("_", "-")
+    # fp64 and fp16 name both a feature and a benchmark.
+    if test in BENCHMARKS and (is_quantity or name not in FEATURES):
+        kind = comparisons.figure(BENCHMARKS[test].unit)
+        return Fact(lambda device, _: (each := device.measurements.get(test)) and each.figure, kind, test)
+    if name in FEATURES:
+        return Fact(lambda _, properties: FEATURES[name](properties), comparisons.TRUTH, feature=name)
+    if name in DERIVED:
+        return DERIVED[name]
+    if name in HEALTH_TYPES:
+        return Fact(lambda device, _: getattr(device.health, name), HEALTH_TYPES[name], is_health=True)
+    spellings = (ALIASES.get(name, ""), name.upper(), f"CL_DEVICE_{name.upper()}", f"CL_{name.upper()}")
+    if known := next((QUERIES_BY_NAME[each] for each in spellings if each in QUERIES_BY_NAME), None):
+        return Fact(lambda _, properties: properties.get(known.name), _kind_of(known))
+    if re.match(r"cl(es)?_(?!device|platform|driver)[a-z0-9]+_\w", name):
+        return Fact(
+            lambda _, properties: name in map(str.lower, query.strings(properties, "CL_DEVICE_EXTENSIONS")),
+            comparisons.TRUTH,
+            feature=name.removeprefix("cl_khr_"),
+        )
+    hint = suggestion(query.short_name(name), NAMES)
+    raise UsageError(f"{name} is no feature, extension, property, test or health value.{hint}")
+
+
+def _kind_of(known: query.Query) -> ValueType:
+    if known.kind is query.BOOL:
+        return comparisons.TRUTH
+    if known.unit in {"B", "KiB"}:
+        return comparisons.size(1024 if known.unit == "KiB" else 1, is_large=known.name in LARGE_SIZES)
+    if known.kind in NUMERIC_KINDS:
+        return comparisons.number(known.unit)
+    if known.kind in (query.VERSION, query.INTEL_IP_VERSION) or (
+        known.kind is query.TEXT and known.name.endswith("_VERSION")
+    ):
+        return comparisons.VERSION
+    if known.kind.names:
+        return comparisons.constants(known.kind.names.values())
+    if known.kind is query.UUID:
+        return comparisons.identifier(normalise_uuid)
+    if known.kind in {query.PCI_BUS_INFO, query.AMD_TOPOLOGY}:
+        return comparisons.identifier(normalise_pci_address)
+    if known.name.endswith(("_EXTENSIONS", "_EXTENSIONS_WITH_VERSION")):
+        return comparisons.EXTENSIONS
+    if known.kind is query.TEXT:
+        return comparisons.VENDOR_TEXT if known.name.endswith("_VENDOR") else comparisons.TEXT
+    return comparisons.ITEMS
+
+
+def _version_after(word: str, name: str) -> Fact:
+    """Return the fact of the version that follows a word in a property's text."""
+
+    def read(device: Device, properties: KnownProperties) -> str | None:
+        found = re.search(rf"(?i)\b{word} ({comparisons.DOTTED})", str(properties.get(name)))
+        return found[1] if found else None
+
+    return Fact(read, comparisons.VERSION)
+
+
+def _opencl(device: Device, properties: KnownProperties) -> str | None:
+    version = query.opencl_version(properties.get("CL_DEVICE_VERSION"))
+    return f"{version[0]}.{version[1]}" if version else None
+
+
+def _newest_opencl_c(device: Device, properties: KnownProperties) -> str | None:
+    # From OpenCL 3.0 on, the older query usually says 1.2 whatever the compiler takes.
+    if query.since(3, 0)(properties):
+        texts = query.strings(properties, "CL_DEVICE_OPENCL_C_ALL_VERSIONS")
+    else:
+        texts = [str(properties.get("CL_DEVICE_OPENCL_C_VERSION"))]
+    versions = (found for text in texts if (found := re.match(r"OpenCL C ([0-9]\.[0-9])", text)))
+    return max((found[1] for found in versions), default=None)
+
+
+def _compute_capability(device: Device, properties: KnownProperties) -> str | None:
+    parts = [
+        query.integer(properties, f"CL_DEVICE_COMPUTE_CAPABILITY_{each}_NV") for each in ("MAJOR", "MINOR")
+    ]
+    return None if None in parts else f"{parts[0]}.{parts[1]}"
+
+
+def _work_items_x(device: Device, properties: KnownProperties) -> object:
+    sizes = properties.get("CL_DEVICE_MAX_WORK_ITEM_SIZES")
+    return sizes[0] if isinstance(sizes, list) and sizes else None
+
+
+DERIVED = {
+    "version": Fact(_opencl, comparisons.VERSION),
+    "version_text": Fact(lambda _, properties: properties.get("CL_DEVICE_VERSION"), comparisons.TEXT),
+    "opencl_c": Fact(_newest_opencl_c, comparisons.VERSION),
+    "compute_capability": Fact(_compute_capability, comparisons.VERSION),
+    "pocl_version": _version_after("PoCL", "CL_PLATFORM_VERSION"),
+    "llvm_version": _version_after("LLVM", "CL_PLATFORM_VERSION"),
+    "work_items_x": Fact(_work_items_x, comparisons.number("")),
+    "vendor": Fact(
+        lambda device, _: (
+            [each for each in (device.vendor_family, device.text("CL_DEVICE_VENDOR")) if each] or None
+        ),
+        comparisons.VENDOR,
+    ),
+    "throttling": Fact(lambda device, _: device.health.throttling, comparisons.THROTTLING, is_health=True),
+    "uuid": Fact(lambda device, _: device.uuid, comparisons.identifier(normalise_uuid)),
+    "pci_address": Fact(lambda device, _: device.pci_address, comparisons.identifier(normalise_pci_address)),
+}
+NAMES = sorted(
+    {
+        *ALIASES,
+        *DERIVED,
+        *FEATURES,
+        *HEALTH_TYPES,
+        *BENCHMARKS,
+        *(query.short_name(name).lower() for name in QUERIES_BY_NAME),
+    }
+)

@@ -1,0 +1,176 @@
+"""Says for each device whether it meets the requirements of --require and --profile."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..report import Device, Finding, FindingKind, Report, Severity, kinds
+from ..report.suitability import Profile, Shortfall, Suitability
+from .figures import doubt_about
+from .requirements import Comparison, Requirement, comparisons_in
+
+OWN_KINDS = (
+    kinds.REQUIREMENT_FAILED,
+    kinds.OPTIONAL_UNMET,
+    kinds.UNSUITABLE,
+    kinds.NONE_SUITS,
+    kinds.PROFILE_APPLIED,
+)
+
+
+class Needs(NamedTuple):
+    """The requirements of one run, and the profiles that some of them are from."""
+
+    requirements: tuple[Requirement, ...] = ()
+    profiles: tuple[Profile, ...] = ()
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [each for requirement in self.requirements for each in comparisons_in(requirement.expression)]
+
+    @property
+    def tests(self) -> set[str]:
+        """The benchmarks whose figures they compare."""
+        return {each.fact.test for each in self.comparisons if each.fact.test}
+
+    @property
+    def features(self) -> set[str]:
+        """The features that they name, unless only as optional."""
+        required = Needs(tuple(each for each in self.requirements if not each.optional))
+        return {each.fact.feature for each in required.comparisons if each.fact.feature}
+
+    @property
+    def reads_health(self) -> bool:
+        return any(each.fact.is_health for each in self.comparisons)
+
+    def without_rates(self) -> "Needs":
+        return self._replace(requirements=tuple(each.without_rates() for each in self.requirements))
+
+    def survey(self, report: Report) -> Report:
+        """Return the report with a verdict on each device, in place of any earlier one."""
+        report = without_needs(report)
+        return concluded(with_needs(report, self, lambda device: _assess_for_programs(report, device, self)))
+
+    def explain(self, report: Report) -> Report:
+        """Return the survey with a finding for each shortfall, as `doctor` gives it."""
+        report = self.survey(report)
+        # A processor that an application leaves aside is no problem beside a card that it takes.
+        severity: Severity = "info" if any(map(suits, report.devices)) else "warning"
+        return report.with_findings(
+            each
+            for device in report.devices
+            for each in shortfall_findings(report, device, kinds.UNSUITABLE, severity)
+        )
+
+
+def suits(device: Device) -> bool:
+    return device.suitability is not None and device.suitability.outcome == "suits"
+
+
+def assess(report: Report, device: Device, needs: Needs) -> Suitability:
+    """Return the verdict on a device of the report by its properties, figures and health."""
+    platform = next(each for each in report.platforms if any(other.id == device.id for other in each.devices))
+    shortfalls = []
+    for each in needs.requirements:
+        holds, found = each.judge(device, platform.properties)
+        if not holds:
+            tests = sorted(Needs((each,)).tests)
+            doubt = "".join(doubt_about(device.measurements.get(test)) for test in tests)
+            shortfalls.append(
+                Shortfall(
+                    each.text,
+                    each.expected,
+                    "unknown" if holds is None else "lacks",
+                    f"{found}.{doubt}".removesuffix("."),
+                    each.reason,
+                    each.remedy,
+                    each.profile,
+                    each.optional,
+                )
+            )
+    outcomes = {each.outcome for each in shortfalls if not each.optional}
+    return Suitability(
+        "lacks" if "lacks" in outcomes else "unknown" if outcomes else "suits", tuple(shortfalls)
+    )
+
+
+def _assess_for_programs(report: Report, device: Device, needs: Needs) -> Suitability:
+    verdict, obstacle = assess(report, device, needs), _obstacle(report, device, needs)
+    return replace(verdict, outcome="lacks", obstacle=obstacle) if obstacle else verdict
+
+
+def _obstacle(report: Report, device: Device, needs: Needs) -> str:
+    faults = (each for each in report.errors if each.subject == device.id)
+    # A check's verdict, such as that a test is missing from a capture, is no fault of the device.
+    if device.status == "failed" or any(not each.kind.is_verdict for each in faults):
+        return "It does not work."
+    if needs.profiles and device.embedded:
+        return "It is the embedded runtime, which other programs do not see."
+    if needs.profiles and any(
+        each.kind is kinds.CACHE_WORKAROUND and each.subject == device.id for each in report.findings
+    ):
+        return "It works only with the cache folder that clinfo-py lent it."
+    return ""
+
+
+def with_needs(report: Report, needs: Needs, verdict_on: Callable[[Device], Suitability | None]) -> Report:
+    """Return the report with these verdicts, and with what they were judged by."""
+    return replace(
+        report.with_devices(lambda device: replace(device, suitability=verdict_on(device))),
+        requirements=tuple(each.text for each in needs.requirements if not each.profile),
+        profiles=needs.profiles,
+    ).with_findings(map(_profile_applied, needs.profiles))
+
+
+def without_needs(report: Report) -> Report:
+    """Return the report without any earlier verdict on requirements."""
+    findings = tuple(each for each in report.findings if each.kind not in OWN_KINDS)
+    return with_needs(replace(report, findings=findings), Needs(), lambda device: None)
+
+
+def concluded(report: Report) -> Report:
+    """Return a report whose devices have verdicts with the finding that none suits, if that is so."""
+    if not report.devices or any(map(suits, report.devices)):
+        return report
+    is_open = any(each.suitability and each.suitability.outcome == "unknown" for each in report.devices)
+    message = f"No device {'is known to suit' if is_open else 'suits'} {report.wanted}."
+    return report.with_findings([kinds.NONE_SUITS.finding("selection", message)])
+
+
+def explanation(shortfall: Shortfall) -> str:
+    """Return a shortfall in sentences: the profile's reason, what was expected and what was found."""
+    if not shortfall.profile:
+        return shortfall.comparison
+    doubt = ", not known" if shortfall.outcome == "unknown" else ""
+    return " ".join(
+        filter(None, [f"For {shortfall.profile}{doubt}:", shortfall.reason, shortfall.comparison])
+    )
+
+
+def shortfall_findings(
+    report: Report, device: Device, kind: FindingKind, severity: Severity | None = None
+) -> Iterator[Finding]:
+    """Yield a finding of this kind for each requirement that a device misses, or a note if optional."""
+    verdict = device.suitability or Suitability("suits")
+    if verdict.obstacle and report.works(device):
+        yield kind.finding(device.id, verdict.obstacle, severity=severity)
+    for each in verdict.shortfalls:
+        advice = each.remedy if each.outcome == "lacks" else ""
+        if not each.optional:
+            yield kind.finding(device.id, explanation(each), advice=advice, severity=severity)
+        elif verdict.outcome == "suits":
+            yield kinds.OPTIONAL_UNMET.finding(device.id, explanation(each), advice=advice)
+
+
+def _profile_applied(profile: Profile) -> Finding:
+    rules = (
+        f"published rules of {profile.title}, from {profile.source}"
+        if profile.source
+        else f"rules of {profile.title}"
+    )
+    return kinds.PROFILE_APPLIED.finding(
+        "selection",
+        f"This applies the {rules}.",
+        evidence=(f"Not checked: {each}" for each in profile.not_checked),
+    )
