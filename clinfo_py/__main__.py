@@ -47,7 +47,7 @@ def _run(arguments: list[str]) -> int:
 
             # The worker starts while this process imports typer.
             cleanup.callback(process.discard_unused)
-            process.start_early(command.ahead)
+            process.start_early(command.ahead, command.environment)
         from .cli.app import run
 
         return run(arguments)

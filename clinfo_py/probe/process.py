@@ -28,7 +28,7 @@ class WorkerProcess:
     """A running worker. `loader` is "system", "bundled" or a path."""
 
     def __init__(self, loader: str, environment: dict[str, str], ahead: Iterable[Ahead]) -> None:
-        self.ahead = frozenset(ahead)
+        self.ahead, self.environment = frozenset(ahead), environment
         # An empty value removes a variable. ocl-icd 2.3.5 corrupts its heap on an empty OCL_ICD_FILENAMES.
         merged = os.environ | ENVIRONMENT | environment
         variables = {name: value for name, value in merged.items() if value or name not in environment}
@@ -70,16 +70,16 @@ def _import_path() -> list[str]:
 _started_early: list[WorkerProcess] = []
 
 
-def start_early(ahead: Iterable[Ahead]) -> None:
+def start_early(ahead: Iterable[Ahead], environment: dict[str, str]) -> None:
     """Start the first worker now, so that what it does `ahead` overlaps this process's imports."""
     # If it cannot start, the next attempt fails likewise and becomes a finding.
     with contextlib.suppress(OSError):
-        _started_early.append(WorkerProcess("system", {}, ahead))
+        _started_early.append(WorkerProcess("system", environment, ahead))
 
 
 def start(loader: str, environment: dict[str, str], *, preload: bool) -> WorkerProcess:
     """Return the worker that was started early if it suits, and otherwise a new one."""
-    if _started_early and loader == "system" and not environment:
+    if _started_early and loader == "system" and environment == _started_early[-1].environment:
         return _started_early.pop()
     return WorkerProcess(loader, environment, ["tests"] if preload else [])
 

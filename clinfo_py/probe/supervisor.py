@@ -23,11 +23,12 @@ class Supervisor:
     """Starts workers and makes temporary folders. `close` leaves none of either behind.
 
     `notify` gets a line of progress, from any thread. With `preload`, workers import pyopencl while they
-    start.
+    start. Every worker gets the variables in `environment`.
     """
 
     def __init__(self, budget: TimeoutBudget, notify: Callable[[str], None], *, preload: bool) -> None:
         self.budget, self.notify, self.preload = budget, notify, preload
+        self.environment: dict[str, str] = {}
         self._connections: list[Connection] = []
         self._folders: list[Any] = []
         self._lock = threading.Lock()
@@ -39,7 +40,9 @@ class Supervisor:
             if self.is_closed:
                 raise Fault("deadline", "the run was interrupted")
             try:
-                worker = process.start(loader, environment, preload=preload and self.preload)
+                worker = process.start(
+                    loader, self.environment | environment, preload=preload and self.preload
+                )
             except OSError as error:
                 text = f"a worker could not start: {error.strerror}"
                 raise Fault("limit" if error.errno in LIMIT_ERRORS else "internal", text) from None

@@ -31,15 +31,21 @@ class Command(NamedTuple):
     ahead: "tuple[Ahead, ...]"
     # Whether its --output says that the machine passed. A run that is stopped must then replace the file.
     gives_verdict: bool
+    # The variables that its workers get.
+    environment: dict[str, str]
 
 
 COMMANDS: dict[str, Command] = {}
 
 
 def _row(
-    name: str, ahead: "tuple[Ahead, ...]" = (), *, gives_verdict: bool = False
+    name: str,
+    ahead: "tuple[Ahead, ...]" = (),
+    *,
+    gives_verdict: bool = False,
+    environment: dict[str, str] | None = None,
 ) -> Callable[[ImportCommand], None]:
-    return lambda load: COMMANDS.update({name: Command(load, ahead, gives_verdict)})
+    return lambda load: COMMANDS.update({name: Command(load, ahead, gives_verdict, environment or {})})
 
 
 @_row("list", LISTS)

@@ -33,6 +33,14 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "clCreateCommandQueue": (c_void_p, c_void_p, c_void_p, c_uint64, c_void_p),
     "clCreateProgramWithSource": (c_void_p, c_void_p, c_uint32, c_void_p, c_void_p, c_void_p),
     "clBuildProgram": (c_int32, c_void_p, c_uint32, c_void_p, c_char_p, c_void_p, c_void_p),
+    "clCreateProgramWithIL": (c_void_p, c_void_p, c_char_p, c_size_t, c_void_p),
+    "clGetExtensionFunctionAddressForPlatform": (c_void_p, c_void_p, c_char_p),
+    "clGetProgramInfo": (c_int32, c_void_p, *_INFO),
+    "clCreateKernelsInProgram": (c_int32, c_void_p, *_LIST),
+    "clGetKernelInfo": (c_int32, c_void_p, *_INFO),
+    "clGetKernelWorkGroupInfo": (c_int32, c_void_p, c_void_p, *_INFO),
+    "clReleaseKernel": (c_int32, c_void_p),
+    "clReleaseProgram": (c_int32, c_void_p),
     "clCreateImage2D": (c_void_p, c_void_p, c_uint64, c_void_p, *[c_size_t] * 3, c_void_p, c_void_p),
     "clReleaseCommandQueue": (c_int32, c_void_p),
     "clReleaseContext": (c_int32, c_void_p),
@@ -114,7 +122,12 @@ def create(name: str, *arguments: object, detail: str = "") -> int:
 
 
 def read_info(
-    name: str, get: Callable[..., int], *arguments: object, detail: str = "", size: int = 0
+    name: str,
+    get: Callable[..., int],
+    *arguments: object,
+    detail: str = "",
+    size: int = 0,
+    longest: int = LONGEST_REPLY,
 ) -> bytes:
     """Announce and make a query, and return its reply. Without `size`, the driver is asked for that first."""
     step(name, detail)
@@ -122,7 +135,7 @@ def read_info(
         announced = c_size_t()
         check(name, get(*arguments, 0, None, byref(announced)), detail)
         size = announced.value
-    if size > LONGEST_REPLY:
+    if size > longest:
         raise MalformedReply(f"a reply of {size} bytes")
     # The spare bytes catch a driver that writes more than it announced.
     reply = ctypes.create_string_buffer(size + 64)
@@ -131,7 +144,9 @@ def read_info(
     return reply.raw[:size]
 
 
-def read_list(name: str, get: Callable[..., int], *arguments: object, item: Any = c_void_p) -> list[Any]:
+def read_list(
+    name: str, get: Callable[..., int], *arguments: object, item: Any = c_void_p, most: int = MOST_OBJECTS
+) -> list[Any]:
     """Announce and make a call that lists objects, and return them."""
     step(name)
     count = c_uint32()
@@ -139,6 +154,6 @@ def read_list(name: str, get: Callable[..., int], *arguments: object, item: Any 
     if code in {DEVICE_NOT_FOUND, PLATFORM_NOT_FOUND} or (not code and not count.value):
         return []
     check(name, code)
-    items = (item * min(count.value, MOST_OBJECTS))()
+    items = (item * min(count.value, most))()
     check(name, get(*arguments, len(items), items, None))
     return [each for each in items if each]
