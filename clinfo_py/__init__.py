@@ -11,6 +11,7 @@ __all__ = [
     "UsageError",
     "assess",
     "benchmark",
+    "build",
     "check",
     "diff",
     "doctor",
@@ -30,6 +31,7 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api.assessing import assess
+    from .api.building import build
     from .api.checking import check
     from .api.picking import pick
     from .api.probing import benchmark, doctor, inspect
@@ -51,6 +53,7 @@ else:
         "api.picking",
         "api.selftesting",
         "api.stressing",
+        "api.building",
         "api.assessing",
         "api.pyopencl_devices",
     )

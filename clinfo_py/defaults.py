@@ -3,6 +3,8 @@
 from typing import Literal, get_args
 
 TIMEOUT = 20
+# A large file keeps a healthy compiler busy for longer than TIMEOUT.
+BUILD_TIMEOUT = 60
 DEADLINE = 50
 SELFTEST_DEADLINE = 1800
 STRESS_TIME = 60
@@ -14,6 +16,15 @@ Group = Literal["integers", "conversions", "math", "groups", "atomics", "memory"
 GROUPS: tuple[Group, ...] = get_args(Group)
 # How long --exhaustive may search one device. With its builds, that stays within ten minutes.
 SEARCH_SECONDS = 560
+
+# A build from a driver's cache has no log and no true time, and may overlook a changed header.
+WITHOUT_CACHES = {
+    "CUDA_CACHE_DISABLE": "1",
+    "POCL_KERNEL_CACHE": "0",
+    "MESA_SHADER_CACHE_DISABLE": "true",
+    "NEO_CACHE_PERSISTENT": "0",
+    "AMD_COMGR_CACHE": "0",
+}
 
 
 def default_deadline(*, selftest: bool) -> int:

@@ -12,6 +12,7 @@ from msgspec import Raw, Struct
 
 from .defaults import Group
 from .report import Depth, Device, Health, Loader, Measurement, Properties, Trial, Value
+from .report.builds import BuiltKernel
 from .report.host import DriverState
 from .report.selftest_results import CaseFailure, CaseResult
 from .report.stress import Mix, StressError, Totals
@@ -121,6 +122,32 @@ class Release(DeviceTask[None], frozen=True):
 
 
 class ListImageFormats(DeviceTask[dict[str, tuple[str, ...]]], frozen=True): ...
+
+
+class LogPart(Struct, frozen=True):
+    """A part of a compiler's log, from the character `start` on."""
+
+    start: int
+    text: str
+
+
+class BuiltProgram(Struct, frozen=True):
+    """The kernels of a program, or the `status` and the `refusal` of the call that refused it."""
+
+    status: int
+    refusal: "Failure | None"
+    seconds: float = 0
+    kernels: tuple[BuiltKernel, ...] = ()
+    is_deferred: bool = False
+
+
+class BuildProgram(StreamingTask[BuiltProgram, LogPart], frozen=True):
+    """Build a user's source or SPIR-V in the device's context."""
+
+    device: Device
+    content: bytes
+    options: bytes
+    is_spirv: bool
 
 
 class SessionTask(DeviceTask[Result], frozen=True):

@@ -91,6 +91,12 @@ def _read_health_under_load(session: "Session", task: protocol.ReadHealthUnderLo
         )
 
 
+def _build_program(task: protocol.BuildProgram) -> protocol.BuiltProgram:
+    with channel.importing("the builder"):
+        from .worker.drivers.building import build_program
+    return build_program(task)
+
+
 def _list_cases(task: protocol.ListCases) -> protocol.CaseList:
     with channel.importing("the self-test"):
         from .worker.selftest.tasks import list_sets
@@ -119,6 +125,7 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.Validate: contexts.validate,
     protocol.Release: contexts.release,
     protocol.ListImageFormats: contexts.list_image_formats,
+    protocol.BuildProgram: _build_program,
     protocol.PrepareStress: _in_session(_prepare_stress),
     protocol.RunStress: _in_session(_run_stress),
     protocol.PermitLoad: _permit_load,

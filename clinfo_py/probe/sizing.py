@@ -15,6 +15,9 @@ LARGEST = 63 * GIB
 GRANULE = 64
 # The least that the specification allows, for a driver that does not say.
 ASSUMED_MEMORY = 128 * MIB
+MOST_WORKERS = 16
+# A generous guess at what one worker's compiler takes of the host's memory.
+WORKER_MEMORY = GIB
 
 
 def free_on(device: Device) -> int:
@@ -113,3 +116,19 @@ def _largest_buffer(device: Device) -> int:
 def _free_on_host() -> int:
     free = system.free_memory()
     return 1 << 62 if free is None else free
+
+
+def affordable_workers(device: Device) -> int:
+    """Return how many workers the processors, the host's memory and a quarter of the card's allow."""
+    bounds = [MOST_WORKERS, system.usable_processors()]
+    if (free := system.free_memory()) is not None:
+        bounds.append(free // WORKER_MEMORY)
+    if device.is_discrete:
+        bounds.append(1 if device.health.exclusive else free_on(device) // 4 // context_memory(device))
+    return max(min(bounds), 1)
+
+
+def context_memory(device: Device) -> int:
+    """Return a guess at what one context takes of a card's memory. It is more on a larger card."""
+    share = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") // 64
+    return min(max(share, 128 * MIB), 600 * MIB) if device.is_discrete else 0

@@ -1,4 +1,4 @@
-"""A check as JUnit XML."""
+"""A report as JUnit XML."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,8 +7,11 @@ from xml.etree import ElementTree
 from ..report import Report
 from ..units import parse_time
 from .blocks import plain_text, printable
+from .builds import log_blocks
 from .common import device_name, finding_blocks
 from .selftest import TOLD_BY_CASES, counts, failure_blocks
+
+BUILD_OUTCOMES = {"built": None, "failed": "failure", "not-tried": "error"}
 
 
 def junit(report: Report, command: str = "check") -> str:
@@ -26,6 +29,8 @@ def junit(report: Report, command: str = "check") -> str:
         case = ElementTree.SubElement(suite, "testcase", classname=f"clinfo-py.{host}", name=unique, time="0")
         if outcome:
             ElementTree.SubElement(case, outcome, message=printable(message)).text = detail
+        elif detail:
+            ElementTree.SubElement(case, "system-out").text = detail
     warnings = (
         block for each in report.findings if each.severity != "error" for block in finding_blocks(each)
     )
@@ -53,8 +58,11 @@ def _cases(report: Report) -> Iterator[tuple[str, str | None, str, str]]:
             for failure in result.failures:
                 detail = plain_text(failure_blocks(failure))
                 yield f"{label}: {group}: {failure.case}", "failure", failure.summary, detail
+        for build in device.builds:
+            outcome, log = BUILD_OUTCOMES[build.outcome], plain_text(log_blocks([(device.id, build)]))
+            yield f"{label}: {build.file}", outcome, build.reason, log
     for finding in report.findings:
-        if finding.is_failure and finding.kind not in TOLD_BY_CASES:
+        if finding.is_failure and finding.kind not in TOLD_BY_CASES and not finding.kind.concerns_file:
             yield (
                 f"{finding.subject}: {finding.code}",
                 "failure",

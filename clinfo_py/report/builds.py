@@ -13,7 +13,8 @@ class LogEntry(Struct, frozen=True, omit_defaults=True):
     """One message of a compiler. `excerpt` holds the lines that it printed below, such as the source's.
 
     `included_from` gives the places, as file:line, through which a header was reached. An entry without a
-    place in the source has no `file`. One whose severity the compiler did not tell is "info".
+    place in the source has no `file`. One whose severity the compiler did not tell is "info". It
+    `is_routine` if the driver says the like of every build.
     """
 
     severity: LogSeverity
@@ -23,11 +24,14 @@ class LogEntry(Struct, frozen=True, omit_defaults=True):
     column: int = 0
     excerpt: str = ""
     included_from: tuple[str, ...] = ()
+    is_routine: bool = False
+
+    def place(self, built_file: str) -> str:
+        """Return file:line:column, as far as that is known, and otherwise the name of the built file."""
+        return ":".join([self.file or built_file, *(str(each) for each in (self.line, self.column) if each)])
 
     def text(self, built_file: str) -> str:
-        """Return it as file:line:column: severity: message. Without a place, it names the built file."""
-        place = [self.file or built_file, *(str(number) for number in (self.line, self.column) if number)]
-        return f"{':'.join(place)}: {self.severity}: {self.message}"
+        return f"{self.place(built_file)}: {self.severity}: {self.message}"
 
 
 class BuiltKernel(Struct, frozen=True):
@@ -50,7 +54,8 @@ class BuiltKernel(Struct, frozen=True):
 class Build(Struct, frozen=True):
     """One file on one device. Unless it is "built", it has a `cause`, and a `reason` in words.
 
-    `options` are those that the user gave. `seconds` is the time that the whole file took.
+    `options` are those that the user gave. `seconds` is the time that the whole file took. It
+    `is_deferred` if the driver was left to make the machine code when a kernel is launched.
     """
 
     file: str
@@ -61,3 +66,4 @@ class Build(Struct, frozen=True):
     seconds: float | None = None
     kernels: tuple[BuiltKernel, ...] = ()
     log: tuple[LogEntry, ...] = ()
+    is_deferred: bool = False

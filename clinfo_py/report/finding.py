@@ -161,6 +161,8 @@ class FindingKind(NamedTuple):
     concerns_missing_gpu: bool = False
     # Whether `check` prints it even as info.
     is_noted: bool = False
+    # Whether it is about a file that was given to `build`, and says nothing against the machine.
+    concerns_file: bool = False
 
     @property
     def position(self) -> int:

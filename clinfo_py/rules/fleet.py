@@ -12,6 +12,7 @@ from ..hostnames import fold
 from ..report import Device, Finding, Report, kinds
 from ..report.comparison import Fleet, Group
 from ..units import count, format_size, parse_time
+from .builds import about_machine
 from .coverage import thoroughness
 from .odd_nodes import hosts_with, odd_nodes
 from .outliers import Model, PeerReadings
@@ -72,6 +73,7 @@ class Survey:
         self.findings.append(kinds.UNREADABLE_REPORT.finding(self._add_node(Node(label, label)), problem))
 
     def add(self, label: str, report: Report) -> None:
+        report = about_machine(report)
         devices = report.devices
         warnings = {
             each.code: each for each in report.findings if each.severity == "warning" and not each.is_failure

@@ -23,6 +23,7 @@ BENCH = Replay("bench", "measurements", lambda device: device.measurements)
 DOCTOR = Replay("doctor", "a transfer and a kernel", lambda device: device.trials or device.status == "busy")
 SELFTEST = Replay("selftest", "a self-test", lambda device: device.selftest)
 STRESS = Replay("stress", "a run under load", lambda device: device.stress)
+BUILD = Replay("build", "a build", lambda device: device.builds)
 
 
 def replayed(saved: Report, selection: Selection, replay: Replay) -> Report:

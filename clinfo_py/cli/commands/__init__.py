@@ -7,6 +7,8 @@ imports the library only when it runs, which keeps --help quick.
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+from ...defaults import WITHOUT_CACHES
+
 if TYPE_CHECKING:
     from ...probe.process import Ahead
 
@@ -88,6 +90,13 @@ def _stress() -> CommandModule:
     from . import stress
 
     return stress
+
+
+@_row("build", LISTS, gives_verdict=True, environment=WITHOUT_CACHES)
+def _build() -> CommandModule:
+    from . import build
+
+    return build
 
 
 @_row("doctor", RUNS_KERNELS)

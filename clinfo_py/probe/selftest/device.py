@@ -12,18 +12,12 @@ from ...catalogue.needs import COMPILER, first_absence
 from ...defaults import GROUPS, SEARCH_SECONDS, Group
 from ...protocol import CaseList, CaseSet, ListCases, RunTrial, SelftestSettings
 from ...report import Device, Report, kinds
-from ...systems import system
-from ...units import GIB, MIB
 from .. import sizing
 from ..device import DeviceProbe
 from ..faults import Fault
 from ..pool import PoolClient
 from .isolation import CaseRunner, Outcome
 from .tally import Tally
-
-MOST_WORKERS = 16
-# A generous guess at what one worker's compiler takes of the host's memory.
-WORKER_MEMORY = GIB
 
 
 class SelftestOptions(NamedTuple):
@@ -58,8 +52,8 @@ class DeviceRun:
 
     def __init__(self, probe: DeviceProbe, options: SelftestOptions) -> None:
         self._probe, self._options, self._device = probe, options, probe.task_device()
-        self._workers = _affordable_workers(probe.device)
-        free = sizing.free_on(probe.device) - self._workers * _context_memory(probe.device)
+        self._workers = sizing.affordable_workers(probe.device)
+        free = sizing.free_on(probe.device) - self._workers * sizing.context_memory(probe.device)
         version = str(probe.platform_properties.get("CL_PLATFORM_VERSION", ""))
         self._settings = SelftestSettings(options.seed, options.search_seconds, max(free, 0), version)
         self.tallies: dict[Group, Tally] = {}
@@ -164,21 +158,3 @@ class DeviceRun:
             if not self._stopped:
                 self._stopped = f"stopped after {fault.text}"
                 self._probe.record_fault(fault, "selftest")
-
-
-def _affordable_workers(device: Device) -> int:
-    """Return how many workers the processors, the host's memory and a quarter of the card's allow."""
-    bounds = [MOST_WORKERS, system.usable_processors()]
-    if (free := system.free_memory()) is not None:
-        bounds.append(free // WORKER_MEMORY)
-    if device.is_discrete:
-        bounds.append(
-            1 if device.health.exclusive else sizing.free_on(device) // 4 // _context_memory(device)
-        )
-    return max(min(bounds), 1)
-
-
-def _context_memory(device: Device) -> int:
-    """Return a guess at what one context takes of a card's memory. It is more on a larger card."""
-    share = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE") // 64
-    return min(max(share, 128 * MIB), 600 * MIB) if device.is_discrete else 0

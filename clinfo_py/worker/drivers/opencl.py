@@ -36,6 +36,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "clCreateProgramWithIL": (c_void_p, c_void_p, c_char_p, c_size_t, c_void_p),
     "clGetExtensionFunctionAddressForPlatform": (c_void_p, c_void_p, c_char_p),
     "clGetProgramInfo": (c_int32, c_void_p, *_INFO),
+    "clCreateKernel": (c_void_p, c_void_p, c_char_p, c_void_p),
     "clCreateKernelsInProgram": (c_int32, c_void_p, *_LIST),
     "clGetKernelInfo": (c_int32, c_void_p, *_INFO),
     "clGetKernelWorkGroupInfo": (c_int32, c_void_p, c_void_p, *_INFO),
@@ -144,9 +145,7 @@ def read_info(
     return reply.raw[:size]
 
 
-def read_list(
-    name: str, get: Callable[..., int], *arguments: object, item: Any = c_void_p, most: int = MOST_OBJECTS
-) -> list[Any]:
+def read_list(name: str, get: Callable[..., int], *arguments: object, item: Any = c_void_p) -> list[Any]:
     """Announce and make a call that lists objects, and return them."""
     step(name)
     count = c_uint32()
@@ -154,6 +153,6 @@ def read_list(
     if code in {DEVICE_NOT_FOUND, PLATFORM_NOT_FOUND} or (not code and not count.value):
         return []
     check(name, code)
-    items = (item * min(count.value, most))()
+    items = (item * min(count.value, MOST_OBJECTS))()
     check(name, get(*arguments, len(items), items, None))
     return [each for each in items if each]

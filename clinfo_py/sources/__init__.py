@@ -1,0 +1,1 @@
+"""Users' kernel files for `build`: reading them, preparing them for a driver, and reading compilers' logs."""

@@ -1,0 +1,106 @@
+"""Tells what a device lacks for a file: a feature that it uses, or room for one of its kernels."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..properties.query import strings
+from ..report import Device
+from ..report.builds import BuiltKernel, Cause, LogEntry
+from ..units import format_size
+from . import spirv
+
+WIDTHS = r"(?:2|3|4|8|16)?"
+
+
+class Feature(NamedTuple):
+    """`sign` is in an error that comes of its absence. A SPIR-V module that uses it has `capability`."""
+
+    name: str
+    words: str
+    sign: str
+    capability: int
+
+
+FEATURES = (
+    Feature(
+        "fp64",
+        "double precision (fp64)",
+        rf"fp64|Float64|(?i:double.precision)"
+        rf"|(?:type|type name|identifier|function) '\w*(?<![a-z])double{WIDTHS}'"
+        r"(?: requires|$|;| is (?:invalid|not supported))",
+        spirv.FLOAT64,
+    ),
+    Feature(
+        "fp16",
+        "half precision (fp16)",
+        rf"fp16|Float16|type '(?:__private )?half{WIDTHS}'.* not allowed|(?:name|identifier) 'half{WIDTHS}'"
+        r"|cannot have __fp16|half.precision|to type '.*half'.* requires",
+        spirv.FLOAT16,
+    ),
+    Feature(
+        "images", "images", r"__opencl_c_images|(?i:images? (?:are|is) not supported)", spirv.IMAGE_BASIC
+    ),
+)
+EXTENSION = re.compile(r"\bcl_(?:khr|ext|amd|nv|intel|arm|qcom|img)_\w+")
+# Limits that a compiler enforces itself, as NVIDIA's and AMD's do.
+LIMIT_SIGNS = {
+    "local memory": r"too much shared data|local memory (?:limit exceeded|\([0-9]+\) exceeds limit)",
+    "constant memory": r"too much (?:global )?constant data",
+    "private memory": r"too much local data|stack (?:frame )?size .*exceed",
+    "room for arguments": r"too much parameter space|[Ff]ormal parameter space overflowed",
+}
+
+
+def lack_in_log(device: Device, log: Sequence[LogEntry]) -> tuple[Cause, str] | None:
+    """Return the cause of a failed build and its words, if the log shows something that the device lacks."""
+    errors = "\n".join(each.message for each in log if each.severity == "error")
+    for feature in FEATURES:
+        if feature.name not in device.features and re.search(feature.sign, errors, re.MULTILINE):
+            return "feature", f"it uses {feature.words}, which the device lacks"
+    offered = strings(device.properties, "CL_DEVICE_EXTENSIONS")
+    if missing := [name for name in EXTENSION.findall(errors) if name not in offered]:
+        return "feature", f"it uses {missing[0]}, which the device lacks"
+    for what, sign in LIMIT_SIGNS.items():
+        if re.search(sign, errors):
+            return "limit", f"it needs more {what} than the device has"
+    return None
+
+
+def lack_for_module(device: Device, module: spirv.Module) -> str | None:
+    """Return, in words, a feature that a SPIR-V module declares and the device lacks."""
+    lacking = (
+        each
+        for each in FEATURES
+        if each.capability in module.capabilities and each.name not in device.features
+    )
+    return next((f"it uses {each.words}, which the device lacks" for each in lacking), None)
+
+
+def excesses(device: Device, kernel: BuiltKernel) -> Iterator[str]:
+    """Yield, in words, each thing of which a kernel needs more than the device has."""
+    local = device.integer("CL_DEVICE_LOCAL_MEM_SIZE")
+    is_nvidia = device.platform == "NVIDIA CUDA"
+    # NVIDIA's driver adds a few bytes to what it reports, and its compiler refuses a real excess.
+    if local and (kernel.local_memory or 0) > local + (16 if is_nvidia else 0):
+        yield f"needs {_size(kernel.local_memory or 0)} of local memory, and the device has {_size(local)}"
+    if not kernel.required_group_size:
+        return
+    required = f"requires work-groups of {' x '.join(map(str, kernel.required_group_size))}"
+    items, most = math.prod(kernel.required_group_size), device.integer("CL_DEVICE_MAX_WORK_GROUP_SIZE")
+    told = device.properties.get("CL_DEVICE_MAX_WORK_ITEM_SIZES")
+    sides = [each for each in told if isinstance(each, int)] if isinstance(told, list) else []
+    # These two tell a kernel's best size as its largest, and launch larger groups.
+    understates = is_nvidia or device.platform == "rusticl"
+    if most and items > most:
+        yield f"{required}, and the device allows {most} work-items"
+    elif any(wanted > side for wanted, side in zip(kernel.required_group_size, sides, strict=False)):
+        yield f"{required}, and the device allows {' x '.join(map(str, sides))}"
+    elif kernel.max_group_size and items > kernel.max_group_size and not understates:
+        yield f"{required}, and the device allows this kernel {kernel.max_group_size} work-items"
+
+
+def _size(size: int) -> str:
+    """Return a size that is never rounded to the limit which it exceeds."""
+    return f"{size} B" if size % 1024 else format_size(size)

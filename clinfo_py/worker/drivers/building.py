@@ -1,0 +1,157 @@
+"""Builds a user's program, and asks what each of its kernels gets on the device. Nothing is launched."""
+
+import contextlib
+import ctypes
+import sys
+import threading
+import time
+from ctypes import byref, c_char_p, c_int32, c_size_t, c_void_p, sizeof
+
+from ...host.files import text_of
+from ...host.libraries import POCL
+from ...properties.decode import MalformedReply
+from ...properties.query import since, strings
+from ...protocol import BuildProgram, BuiltProgram, LogPart
+from ...report.builds import BuiltKernel
+from ...units import MIB
+from ..channel import emit, step
+from ..failures import Refused
+from . import loading, opencl
+from .contexts import PROGRAM_BUILD_LOG, Context, context_of
+
+PROGRAM_BINARY_SIZES, PROGRAM_NUM_KERNELS, PROGRAM_KERNEL_NAMES = 0x1165, 0x1167, 0x1168
+KERNEL_FUNCTION_NAME = 0x1190
+WORK_GROUP_SIZE, COMPILE_WORK_GROUP_SIZE, LOCAL_MEM_SIZE = 0x11B0, 0x11B1, 0x11B2
+PREFERRED_WORK_GROUP_SIZE_MULTIPLE, PRIVATE_MEM_SIZE, SPILL_MEM_SIZE_INTEL = 0x11B3, 0x11B4, 0x4109
+INVALID_VALUE, INVALID_OPERATION = -30, -59
+LONGEST_LOG, LOG_PART = 256 * MIB, MIB
+# PoCL takes a tenth of a second or more for each kernel's machine code, and makes it all in one call.
+MOST_DEFERRED_KERNELS, SECONDS_FOR_KERNEL = 200, 2
+
+
+def build_program(task: BuildProgram) -> BuiltProgram:
+    context, start = context_of(task.device), time.perf_counter()
+    try:
+        with contextlib.ExitStack() as cleanup:
+            program = _create(context, task)
+            cleanup.callback(opencl.call, "clReleaseProgram", program)
+            return _build(context, program, task, start)
+    except Refused as error:
+        return BuiltProgram(error.code, error.failure, time.perf_counter() - start)
+
+
+def _build(context: Context, program: int, task: BuildProgram, start: float) -> BuiltProgram:
+    extensions = strings(task.device.properties, "CL_DEVICE_EXTENSIONS")
+    options = task.options + (b" -cl-nv-verbose" if "cl_nv_compiler_options" in extensions else b"")
+    try:
+        opencl.call("clBuildProgram", program, 1, byref(context.device_handle), options, None, None)
+    finally:
+        _send_log(context, program)
+    try:
+        handles = _create_kernels(context, program)
+        is_deferred = task.device.platform == POCL and len(handles) > MOST_DEFERRED_KERNELS
+        if handles and not is_deferred:
+            _generate_code(program, len(handles))
+        seconds = time.perf_counter() - start
+    finally:
+        _send_log(context, program)
+    tells_spills = "cl_intel_required_subgroup_size" in extensions and not task.device.is_cpu
+    kernels = tuple(_describe(context, handle, tells_spills) for handle in handles)
+    return BuiltProgram(0, None, seconds, kernels, is_deferred)
+
+
+def _create_kernels(context: Context, program: int) -> list[int]:
+    """Create each kernel by its name where that can be asked, so that a refusal tells which it is."""
+    name = "clGetProgramInfo"
+    if since(1, 2)(context.device.properties):
+        get = opencl.function(name)
+        if not any(opencl.read_info(name, get, program, PROGRAM_NUM_KERNELS)):
+            return []
+        names = opencl.read_info(name, get, program, PROGRAM_KERNEL_NAMES, longest=LONGEST_LOG)
+        return [
+            opencl.create("clCreateKernel", program, each, detail=text_of(each))
+            for each in filter(None, names.partition(b"\0")[0].split(b";"))
+        ]
+    name = "clCreateKernelsInProgram"
+    return opencl.read_list(name, opencl.function(name), program)
+
+
+def _create(context: Context, task: BuildProgram) -> int:
+    if not task.is_spirv:
+        return opencl.create(
+            "clCreateProgramWithSource", context.handle, 1, byref(c_char_p(task.content)), None
+        )
+    if since(2, 1)(task.device.properties):
+        return opencl.create("clCreateProgramWithIL", context.handle, task.content, len(task.content))
+    name, platform = "clCreateProgramWithILKHR", loading.platforms()[task.device.position[0]]
+    step(name)
+    address = opencl.function("clGetExtensionFunctionAddressForPlatform")(platform, name.encode())
+    opencl.check(name, 0 if address else INVALID_OPERATION)
+    create, code = ctypes.CFUNCTYPE(*opencl.SIGNATURES["clCreateProgramWithIL"])(address), c_int32()
+    program: int = create(context.handle, task.content, len(task.content), byref(code))
+    opencl.check(name, code.value)
+    return program
+
+
+def _send_log(context: Context, program: int) -> None:
+    name = "clGetProgramBuildInfo"
+    arguments = (program, context.device_handle, PROGRAM_BUILD_LOG)
+    try:
+        log = text_of(opencl.read_info(name, opencl.function(name), *arguments, longest=LONGEST_LOG))
+    except (Refused, MalformedReply) as error:
+        log = (
+            f"warning: the driver gave no log: {error.failure.text if isinstance(error, Refused) else error}"
+        )
+    for start in range(0, len(log), LOG_PART):
+        emit(LogPart(start, log[start : start + LOG_PART]))
+
+
+def _generate_code(program: int, kernel_count: int) -> None:
+    """Ask for the binary's size, so that a driver which would compile at the first launch does so now."""
+    name, codes = "clGetProgramInfo", []
+    get = opencl.function(name)
+    arguments = (program, PROGRAM_BINARY_SIZES, sizeof(c_size_t), byref(c_size_t()), None)
+    step(name, "CL_PROGRAM_BINARY_SIZES")
+    call = threading.Thread(target=lambda: codes.append(get(*arguments)), daemon=True)
+    call.start()
+    # Each step restarts the clock of --timeout, so each further kernel is allowed some time beyond it.
+    until = time.monotonic() + SECONDS_FOR_KERNEL * (kernel_count - 1)
+    while call.is_alive() and time.monotonic() < until:
+        step(name, "CL_PROGRAM_BINARY_SIZES")
+        call.join(0.25)
+    call.join()
+    if codes[0] not in {INVALID_VALUE, INVALID_OPERATION}:
+        opencl.check(name, codes[0], "CL_PROGRAM_BINARY_SIZES")
+
+
+def kernel_figure(context: Context, kernel: int, query: int) -> int | None:
+    """Return a number of clGetKernelWorkGroupInfo, or None if the driver does not tell it."""
+    reply = _ask(context, kernel, query)
+    return int.from_bytes(reply, sys.byteorder) if len(reply) in {4, 8} else None
+
+
+def _ask(context: Context, kernel: int, query: int) -> bytes:
+    name = "clGetKernelWorkGroupInfo"
+    with contextlib.suppress(Refused, MalformedReply):
+        return opencl.read_info(name, opencl.function(name), kernel, context.device_handle, query)
+    return b""
+
+
+def _describe(context: Context, kernel: int, tells_spills: bool) -> BuiltKernel:
+    """Return a kernel's figures, and release it."""
+    name = opencl.read_info(
+        "clGetKernelInfo", opencl.function("clGetKernelInfo"), kernel, KERNEL_FUNCTION_NAME
+    )
+    sides = _ask(context, kernel, COMPILE_WORK_GROUP_SIZE).ljust(3 * sizeof(c_void_p), b"\0")
+    required = tuple((c_size_t * 3).from_buffer_copy(sides))
+    described = BuiltKernel(
+        text_of(name.rstrip(b"\0")),
+        kernel_figure(context, kernel, WORK_GROUP_SIZE),
+        kernel_figure(context, kernel, PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
+        required if all(required) else (),
+        kernel_figure(context, kernel, LOCAL_MEM_SIZE),
+        kernel_figure(context, kernel, PRIVATE_MEM_SIZE),
+        spills=kernel_figure(context, kernel, SPILL_MEM_SIZE_INTEL) if tells_spills else None,
+    )
+    opencl.call("clReleaseKernel", kernel)
+    return described
