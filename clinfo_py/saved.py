@@ -1,14 +1,13 @@
-"""Writes reports as JSON, and reads them and the output of `clinfo --json`."""
+"""Writes reports as JSON, and reads them and the output of clinfo."""
 
 import json
 import os
 import re
-from typing import Any
 
 import msgspec
 
-from .errors import UsageError
-from .report import FORMAT_VERSION, Device, Host, Loader, Platform, Properties, Report, Value, kinds
+from .errors import NoReportError, UsageError
+from .report import FORMAT_VERSION, Report
 from .units import expand_path
 
 LARGEST_FILE = 64 << 20
@@ -31,7 +30,7 @@ def schema() -> str:
 
 
 def load(source: str | os.PathLike[str]) -> Report:
-    """Read a saved report, or the output of `clinfo --json`. "-" is standard input."""
+    """Read a saved report, or what clinfo printed. "-" is standard input."""
     name = "standard input" if source == "-" else expand_path(os.fspath(source))
     try:
         with open(0 if source == "-" else name, "rb", closefd=source != "-") as file:
@@ -46,22 +45,28 @@ def load(source: str | os.PathLike[str]) -> Report:
     except MemoryError:
         raise UsageError(f"{name}: it does not fit in the memory that this process may use.") from None
     except UsageError as error:
-        raise UsageError(f"{name}: {error}.") from None
+        raise type(error)(f"{name}: {error}.") from None
 
 
 def parse(data: bytes) -> Report:
     """Return the report in a file's content, or raise UsageError with what is wrong with it."""
     try:
         text = data.decode(json.detect_encoding(data), errors="backslashreplace")
-        _check_complexity(text)
         try:
-            report = _decoder.decode(text)
-        except msgspec.DecodeError as error:
-            return _parse_other(text, error)
+            report = _decode(text)
+        except msgspec.DecodeError:
+            report = _parse_other(text)
     except RecursionError:
         raise UsageError("it is nested too deeply to be a report") from None
     _check_version(report.format_version)
     return report
+
+
+def _decode(text: str) -> Report:
+    # Anything but an object is refused at its first character.
+    if "{" in text[:4096].lstrip()[:1] or text[:4096].isspace():
+        _check_complexity(text)
+    return _decoder.decode(text)
 
 
 def _check_complexity(text: str) -> None:
@@ -82,93 +87,50 @@ def _check_version(version: object) -> None:
         )
 
 
-def _parse_other(text: str, mismatch: msgspec.DecodeError) -> Report:
-    from .properties.clinfo_values import keep_duplicates
+def _parse_other(text: str) -> Report:
+    """Return the report in text that is more than a report's JSON, or is clinfo's."""
+    from .captures.lines import clean_lines
+    from .captures.reading import read_capture
 
     if not text.strip():
-        raise UsageError("it is empty")
-    if not text.lstrip().startswith(("{", "[")):
-        if any(marker in text[:4096] for marker in ("Number of platforms", "#PLATFORMS", "Platform #")):
-            raise UsageError("it is text, as clinfo prints it; save the output of `clinfo --json` instead")
-        if start := re.search(r'^\{\s*"(format_version|platforms)"', text[:4096], re.MULTILINE):
-            line = text.count("\n", 0, start.start()) + 1
-            raise UsageError(f"its JSON starts only on line {line}; remove the text around it")
-        raise UsageError("it is not JSON; save a report with --json")
+        raise NoReportError("it is empty")
+    if '"format_version"' in text:
+        return _parse_surrounded(text if text.lstrip().startswith("{") else "\n".join(clean_lines(text)))
+    if '"property_errors"' in text:
+        raise UsageError("it is a report whose start is cut off")
+    if report := read_capture(text):
+        return report
+    if re.match(r'\s*(\{\s*["}]|\[\s*[\[\]{"])', text):
+        _first_json(text, len(text) - len(text.lstrip()))
+        raise NoReportError("it is JSON, but neither a report nor the output of `clinfo --json`")
+    if "Number of platforms" in text:
+        raise NoReportError(
+            "it speaks of platforms, but not in the lines that clinfo prints; ask for the file itself"
+        )
+    raise NoReportError("it is neither a report nor the output of clinfo; save a report with --json")
+
+
+def _parse_surrounded(text: str) -> Report:
+    """Return the one report in text that may have other lines before and after it."""
+    if (reports := text.count('"format_version"')) > 1:
+        raise UsageError(f"it holds {reports} reports; keep one in each file")
+    found = re.search(r'\{\s*"', text)
+    document, source = _first_json(text, found.start() if found else 0)
+    if not isinstance(document, dict) or "format_version" not in document:
+        raise UsageError("it holds other JSON beside a report; remove that")
+    _check_version(document["format_version"])
     try:
-        document = json.loads(text, object_pairs_hook=keep_duplicates, strict=False)
+        return _decode(source)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"it is not a valid report ({error})") from None
+
+
+def _first_json(text: str, start: int) -> tuple[object, str]:
+    """Return the JSON value that begins at a position, and its text."""
+    _check_complexity(text)
+    try:
+        document, end = json.JSONDecoder(strict=False).raw_decode(text, start)
     except ValueError as error:
         is_cut = not text.rstrip().endswith("}") or getattr(error, "pos", 0) >= len(text.rstrip())
         raise UsageError(f"it is {'truncated' if is_cut else 'not valid JSON'} ({error})") from None
-    if isinstance(document, dict) and "format_version" in document:
-        _check_version(document["format_version"])
-        raise UsageError(f"it is not a valid report ({mismatch})")
-    try:
-        return _from_clinfo(msgspec.convert(document, _Capture))
-    except (msgspec.ValidationError, UnicodeError):
-        raise UsageError("it is JSON, but neither a report nor the output of `clinfo --json`") from None
-
-
-class _CapturedDevices(msgspec.Struct):
-    online: list[dict[str, Any]] = []
-
-
-class _Capture(msgspec.Struct):
-    platforms: list[dict[str, Any]]
-    devices: list[_CapturedDevices] = []
-    icd_loader: dict[str, Any] = {}
-
-
-def _from_clinfo(capture: _Capture) -> Report:
-    from .properties.records import device_facts, platform_name
-
-    entries = [*capture.platforms, *(device for listed in capture.devices for device in listed.online)]
-    if len(capture.devices) > len(capture.platforms) or not all(
-        any(key.startswith("CL_") for key in each) for each in entries
-    ):
-        raise UsageError("it is JSON, but neither a report nor the full output of `clinfo --json`")
-    platforms: list[Platform] = []
-    number = 0
-    for index, entry in enumerate(capture.platforms):
-        listed = capture.devices[index].online if index < len(capture.devices) else []
-        devices = tuple(
-            Device(f"{index}:{position}", number + position, **device_facts(*_values(device)))
-            for position, device in enumerate(listed)
-        )
-        number += len(devices)
-        properties, errors = _values(entry)
-        platforms.append(Platform(index, platform_name(properties), None, False, properties, errors, devices))
-    name, version = (capture.icd_loader.get(f"CL_ICDL_{key}") for key in ("NAME", "VERSION"))
-    report = Report(
-        format_version=FORMAT_VERSION,
-        tool="clinfo",
-        command="dump",
-        coverage="clinfo",
-        host=Host(loader=Loader("", _plain(str(name)), _plain(str(version))) if name else None),
-        platforms=tuple(platforms),
-    )
-    absence = kinds.NO_DEVICE.finding("host", "The capture holds no OpenCL device.", advice="")
-    return report if number else report.with_findings([absence])
-
-
-def _values(entry: dict[str, Any]) -> tuple[Properties, dict[str, str]]:
-    from .properties.clinfo_values import from_clinfo
-
-    properties, errors = from_clinfo(entry)
-    return (
-        {_plain(name): _as_value(value) for name, value in properties.items()},
-        {_plain(name): error for name, error in errors.items()},
-    )
-
-
-def _as_value(saved: object) -> Value:
-    """Return a property's value, or its JSON text if a report has no type for it."""
-    text = json.dumps(saved, sort_keys=True)
-    try:
-        value: Value = msgspec.json.decode(text, type=Value)
-    except msgspec.DecodeError:
-        return text
-    return value
-
-
-def _plain(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+    return document, text[start:end]

@@ -11,6 +11,7 @@ from clinfo_py.properties.query import opencl_version
 from clinfo_py.properties.status_codes import error_meaning, error_name
 from clinfo_py.properties.table import (
     DEVICE_QUERIES,
+    KERNEL_QUERIES,
     PLATFORM_QUERIES,
     QUERIES_BY_NAME,
     VOLATILE,
@@ -55,7 +56,7 @@ def test_the_table_has_every_query_once_and_the_renamed_one_twice():
     ids = Counter(query.id for query in DEVICE_QUERIES)
     assert len(ids) == 222
     assert [number for number, rows in ids.items() if rows > 1] == [0x102A]
-    assert len(QUERIES_BY_NAME) == len(QUERIES)
+    assert len(QUERIES_BY_NAME) == len(QUERIES) + len(KERNEL_QUERIES)
 
 
 def test_sections_are_contiguous_and_in_order():

@@ -67,7 +67,7 @@ def diff(
     progress: Progress = None,
 ) -> Difference:
     """Return what changed between two reports, or between one and this machine."""
-    from ..rules.differences import differences, interruptions, new_errors
+    from ..rules.differences import capture_notes, differences, interruptions, new_errors
 
     fraction, patterns = parse_percent(tolerance, "--tolerance"), split_words(ignore)
     if not all(patterns):
@@ -79,13 +79,16 @@ def diff(
     if new is not None:
         after = diagnose(opened(new))
         errors = (*unfinished, *new_errors(before, after))
-        return Difference(differences(before, after, fraction, patterns), errors)
+        return Difference(
+            differences(before, after, fraction, patterns), errors, capture_notes(before, after)
+        )
     from .probing import probe_like
 
     now = probe_like(before, timeout, progress)
     return Difference(
         differences(before, now, fraction, patterns),
         tuple(dict.fromkeys((*unfinished, *now.errors, *new_errors(before, now)))),
+        capture_notes(before, now),
     )
 
 

@@ -25,9 +25,10 @@ _T = TypeVar("_T")
 # last entry, so from such a file they hold one of the device's versions, not all.
 SHORTENED_BY_RESAVING = frozenset({"CL_DEVICE_OPENCL_C_ALL_VERSIONS", "CL_DEVICE_ILS_WITH_VERSION"})
 
-_KERNEL_QUERY = "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE"
+UNREADABLE = "unreadable in clinfo's output"
+
 _ONLY_WITH_VALID_LUID = ("CL_DEVICE_LUID_KHR", "CL_DEVICE_NODE_MASK_KHR")
-_MISSPELT = {
+MISSPELT = {
     "CL_DEVICE_PARTITION_BY_NAMES_INTEL_EXT": "CL_DEVICE_PARTITION_BY_NAMES_EXT",
     "CL_EGL_DISPALY_KHR": "CL_EGL_DISPLAY_KHR",
 }
@@ -39,9 +40,7 @@ class _Unreadable(Exception):
 
 def from_clinfo(entries: Mapping[str, object]) -> tuple[dict[str, object], dict[str, str]]:
     """The properties and the property errors of one platform or device, in the table's order."""
-    dropped = {_KERNEL_QUERY}
-    if entries.get("CL_DEVICE_LUID_VALID_KHR") is not True:
-        dropped.update(_ONLY_WITH_VALID_LUID)
+    dropped = () if entries.get("CL_DEVICE_LUID_VALID_KHR") is True else _ONLY_WITH_VALID_LUID
     known = [name for name in QUERIES_BY_NAME if name in entries]
     unknown = sorted(entries.keys() - QUERIES_BY_NAME.keys())
 
@@ -51,16 +50,25 @@ def from_clinfo(entries: Mapping[str, object]) -> tuple[dict[str, object], dict[
         if name in dropped:
             continue
         saved = entries[name]
-        if error := _error_in(saved):
+        if error := error_in(saved):
             errors[name] = error
         elif query := QUERIES_BY_NAME.get(name):
             try:
                 properties[name] = _READERS.get(query.kind.shape, _unreadable)(saved, query)
             except _Unreadable:
-                errors[name] = "unreadable in clinfo's output"
+                errors[name] = UNREADABLE
         else:
             properties[name] = saved
     return properties, errors
+
+
+def is_readable(query: Query, saved: object) -> bool:
+    """Return whether clinfo could have written this value for the query."""
+    try:
+        _READERS.get(query.kind.shape, _unreadable)(saved, query)
+    except _Unreadable:
+        return False
+    return True
 
 
 def keep_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -77,7 +85,8 @@ def keep_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return {name: found if len(found) > 1 else found[0] for name, found in versions.items()}
 
 
-def _error_in(saved: object) -> str | None:
+def error_in(saved: object) -> str | None:
+    """Return the error that clinfo wrote in place of a value, if it did."""
     if not (isinstance(saved, str) and saved.startswith("<")):
         return None
     if found := re.search(r" : error (-?[0-9]{1,10})>$", saved):
@@ -144,8 +153,8 @@ def _queue_families(saved: object, query: Query) -> DecodedValue:
 
 def _pci_address(saved: object, query: Query) -> DecodedValue:
     written = _expect(str, saved)
-    if found := re.fullmatch(r"PCI-E, ([0-9a-f]+):([0-9a-f]+):([0-9a-f]+)\.([0-9]{1,10})", written):
-        return pci_text(int(found[1], 16), int(found[2], 16), int(found[3], 16), int(found[4]))
+    if found := re.fullmatch(r"PCI-E, (?:([0-9a-f]+):)?([0-9a-f]+):([0-9a-f]+)\.([0-9]{1,10})", written):
+        return pci_text(int(found[1] or "0", 16), int(found[2], 16), int(found[3], 16), int(found[4]))
     if query.kind.shape == "amd_topology" and (not written or written.startswith("<unknown")):
         return ""
     raise _Unreadable
@@ -156,7 +165,7 @@ def _constant(saved: object, query: Query) -> str:
     # A constant that clinfo does not know is a number, alone or in a phrase; we may have its name.
     if found := re.search(r"\b0x[0-9a-f]{1,16}\b", written):
         return enum_name(int(found[0], 16), query.kind.names)
-    return _MISSPELT.get(written, written)
+    return MISSPELT.get(written, written)
 
 
 def _constants(saved: object, query: Query) -> DecodedValue:
@@ -166,7 +175,7 @@ def _constants(saved: object, query: Query) -> DecodedValue:
 
 def _interop_groups(saved: object, query: Query) -> DecodedValue:
     groups = (group.split() for group in text(_bytes(saved)).split("|"))
-    return [" ".join(_MISSPELT.get(name, name) for name in group) for group in groups if group]
+    return [" ".join(MISSPELT.get(name, name) for name in group) for group in groups if group]
 
 
 _READERS: dict[str, Callable[[object, Query], DecodedValue]] = {

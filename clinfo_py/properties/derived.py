@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from .decode import pci_text
 from .query import KnownProperties, contains, either, extension, has_any, integer, is_true, strings
+from .table import QUERIES_BY_NAME
 
 _TYPES = ("cpu", "gpu", "accelerator", "custom")
 
@@ -109,6 +110,38 @@ FEATURES: dict[str, Callable[[KnownProperties], bool]] = {
     "profiling": _queues_offer("CL_QUEUE_PROFILING_ENABLE"),
     "spirv": lambda p: any(name.startswith("SPIR-V") for name in strings(p, "CL_DEVICE_IL_VERSION")),
 }
+
+
+# The properties that can tell that a device lacks a feature. Any one of them does.
+_DENIED_BY = {
+    "fp16": ("CL_DEVICE_EXTENSIONS",),
+    "fp64": ("CL_DEVICE_EXTENSIONS",),
+    "images": ("CL_DEVICE_IMAGE_SUPPORT",),
+    "compiler": ("CL_DEVICE_COMPILER_AVAILABLE",),
+    "gl_sharing": ("CL_DEVICE_EXTENSIONS",),
+    "unified_memory": ("CL_DEVICE_HOST_UNIFIED_MEMORY",),
+    "ecc": ("CL_DEVICE_ERROR_CORRECTION_SUPPORT",),
+    "svm": ("CL_DEVICE_SVM_CAPABILITIES", "CL_DEVICE_SVM_CAPABILITIES_ARM"),
+    "out_of_order": ("CL_DEVICE_QUEUE_ON_HOST_PROPERTIES", "CL_DEVICE_QUEUE_PROPERTIES"),
+    "profiling": ("CL_DEVICE_QUEUE_ON_HOST_PROPERTIES", "CL_DEVICE_QUEUE_PROPERTIES"),
+    "spirv": ("CL_DEVICE_IL_VERSION",),
+}
+
+
+def unknown_features(p: KnownProperties) -> tuple[str, ...]:
+    """Return the features that an incomplete set of properties neither shows nor rules out."""
+    can_tell_what_applies = "CL_DEVICE_VERSION" in p and "CL_DEVICE_EXTENSIONS" in p
+
+    def is_ruled_out(names: tuple[str, ...]) -> bool:
+        return any(name in p for name in names) or (
+            can_tell_what_applies and not any(QUERIES_BY_NAME[name].applies(p) for name in names)
+        )
+
+    return tuple(
+        feature
+        for feature, names in _DENIED_BY.items()
+        if not FEATURES[feature](p) and not is_ruled_out(names)
+    )
 
 
 def features(p: KnownProperties) -> tuple[str, ...]:

@@ -68,6 +68,20 @@ def wide_enums(names: Mapping[int, str]) -> ReplyType:
     return ReplyType("wide_enums", names)
 
 
+class Labels(NamedTuple):
+    """What stands before a property's value in clinfo's text, and in that of AMD's own clinfo.
+
+    In the label of a list that takes a line for each item, [] stands for the item's index.
+    """
+
+    text: tuple[str, ...] = ()
+    amd: tuple[str, ...] = ()
+
+
+def labels(*text: str, amd: str | tuple[str, ...] = ()) -> Labels:
+    return Labels(text, (amd,) if isinstance(amd, str) else amd)
+
+
 class Query(NamedTuple):
     """One clGetPlatformInfo or clGetDeviceInfo parameter.
 
@@ -84,6 +98,7 @@ class Query(NamedTuple):
     section: str
     unit: str
     applies: Condition
+    labels: Labels = Labels()
 
 
 def short_name(name: str) -> str:

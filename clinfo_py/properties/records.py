@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from ..report import Device, Properties
+from ..report.identity import UNNAMED
 from . import derived
 from .query import opencl_version
 from .table import QUERIES_BY_NAME
-
-UNNAMED = "(unnamed)"
 
 Item = TypeVar("Item")
 

@@ -105,12 +105,14 @@ def notes(report: Report) -> Iterator[Block]:
     unselected = {each.id for each in platforms} | {
         each.id for platform in platforms for each in platform.devices
     }
-    warnings = [finding for finding in report.findings if finding.severity == "warning"]
+    warnings = [
+        each for each in report.findings if each.severity == "warning" and not each.kind.is_about_capture
+    ]
     about_devices = [
         each for each in warnings if each.subject in ids or each.kind in (kinds.NO_MATCH, kinds.NONE_SUITS)
     ]
     about_host = [each for each in warnings if each not in about_devices]
-    for finding in (*report.errors, *about_devices):
+    for finding in (*report.capture_notes, *report.errors, *about_devices):
         yield from finding_blocks(finding)
     if report.command == "doctor":
         yield from (block for each in about_host for block in finding_blocks(each))

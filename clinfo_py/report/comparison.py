@@ -24,10 +24,14 @@ class Change(Struct, frozen=True, omit_defaults=True):
 
 
 class Difference(Struct, frozen=True):
-    """What changed. `findings` are the newer side's errors: all if it is this machine, else the new ones."""
+    """What changed. `findings` are the newer side's errors: all if it is this machine, else the new ones.
+
+    `notes` say what a capture of clinfo's on either side lacks. They are no difference.
+    """
 
     changes: tuple[Change, ...]
     findings: tuple[Finding, ...] = ()
+    notes: tuple[Finding, ...] = ()
 
     @property
     def exit_status(self) -> int:

@@ -15,6 +15,7 @@ Scalar = bool | int | float | str
 Value = Scalar | list[Scalar] | dict[str, Scalar | list[Scalar]]
 Properties = dict[str, Value]
 Status = Literal["ok", "failed", "busy", "unchecked"]
+Layout = Literal["json", "raw", "text", "amd", "list"]
 Flag = Literal["noisy", "busy", "cached", "above-limit", "zero-copy"]
 Figure = Annotated[float, Meta(gt=0, le=1e30)]
 
@@ -108,6 +109,9 @@ class Device(Struct, frozen=True, eq=False):
     `refused_allocation` is the smallest buffer that the driver refused to a trial or a benchmark.
     `counter_rises` says by how much each counter of errors in `health` rose during the run. `partition_of` is
     the card's address, where `pci_address` is that of a compute partition.
+
+    `captured_as` is the layout of clinfo's output from which it was read, and `unknown_features` are those
+    about which that output does not tell.
     """
 
     id: Annotated[str, Meta(pattern=r"^[0-9]{1,6}:[0-9]{1,6}$")]
@@ -126,6 +130,8 @@ class Device(Struct, frozen=True, eq=False):
     embedded: bool = False
     pyopencl_id: str | None = None
     features: tuple[str, ...] = ()
+    unknown_features: tuple[str, ...] = ()
+    captured_as: Layout | None = None
     health: Health = field(default_factory=Health)
     properties: Properties = {}
     property_errors: dict[str, str] = {}
@@ -194,6 +200,10 @@ class Device(Struct, frozen=True, eq=False):
     def figures(self) -> dict[str, Measurement]:
         """The measurements that gave a verified value."""
         return {test: each for test, each in self.measurements.items() if each.figure}
+
+    def has_feature(self, name: str) -> bool | None:
+        """Return whether it advertises a feature, or None if the capture that it comes from does not tell."""
+        return None if name in self.unknown_features else name in self.features
 
     def is_same_model(self, other: "Device") -> bool:
         """Return whether both are one model under one platform. Slices of different sizes are not."""

@@ -80,7 +80,8 @@ class Report(Struct, frozen=True, kw_only=True):
 
     `coverage` says which properties were asked for, so that an absent one can be interpreted. Without a
     `scope`, it is not known whether the machine has other devices than these. `requirements` and
-    `profiles` are what the devices' `suitability` was judged by.
+    `profiles` are what the devices' `suitability` was judged by. A capture of clinfo's
+    `may_lack_devices` if it is cut off, or is of some devices only.
     """
 
     format_version: int
@@ -94,6 +95,7 @@ class Report(Struct, frozen=True, kw_only=True):
     scope: Scope | None = None
     requirements: tuple[str, ...] = ()
     profiles: tuple[Profile, ...] = ()
+    may_lack_devices: bool = False
 
     @property
     def devices(self) -> tuple[Device, ...]:
@@ -102,6 +104,11 @@ class Report(Struct, frozen=True, kw_only=True):
     @property
     def errors(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    @property
+    def capture_notes(self) -> tuple[Finding, ...]:
+        """The findings about the capture that it was read from, and not about the machine."""
+        return tuple(finding for finding in self.findings if finding.kind.is_about_capture)
 
     @property
     def exit_status(self) -> int:

@@ -163,6 +163,8 @@ class FindingKind(NamedTuple):
     is_noted: bool = False
     # Whether it is about a file that was given to `build`, and says nothing against the machine.
     concerns_file: bool = False
+    # Whether it tells of a pasted capture and not of the machine. Every command prints it, even as info.
+    is_about_capture: bool = False
 
     @property
     def position(self) -> int:

@@ -1,8 +1,10 @@
 """Groups and pairs devices by the hardware behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from .device import Device
+
+UNNAMED = "(unnamed)"
 
 
 def group_by_hardware(devices: Sequence[Device]) -> list[list[Device]]:
@@ -28,11 +30,65 @@ def count_physical(devices: Sequence[Device]) -> int:
 
 
 def pair_devices(old: Sequence[Device], new: Sequence[Device]) -> list[tuple[Device | None, Device | None]]:
-    """Pair each device with its equal on the other side, or with None."""
+    """Pair each device with its equal on the other side, or with None.
+
+    A device from a capture of clinfo's may lack its address, UUID or platform. It then goes by what it has.
+    """
     unpaired: dict[Device, list[Device]] = {}
     for device in new:
         unpaired.setdefault(device, []).append(device)
-    pairs: list[tuple[Device | None, Device | None]] = [
-        (device, unpaired[device].pop(0) if unpaired.get(device) else None) for device in old
+    partners = [
+        unpaired[device].pop(0) if unpaired.get(device) and not is_anonymous(device) else None
+        for device in old
     ]
-    return pairs + [(None, device) for devices in unpaired.values() for device in devices]
+    rest = [device for devices in unpaired.values() for device in devices]
+    if any(device.captured_as for device in (*old, *new)):
+        for key in (_uuid, _address, _name):
+            rest = _pair_by(key, old, partners, rest)
+    return [*zip(old, partners, strict=True), *((None, device) for device in rest)]
+
+
+def is_anonymous(device: Device) -> bool:
+    """Return whether a device comes from a capture that holds nothing to tell it from others."""
+    return bool(device.captured_as) and not (_uuid(device) or _address(device) or _name(device))
+
+
+def _uuid(device: Device) -> str | None:
+    return device.uuid
+
+
+def _address(device: Device) -> str | None:
+    return device.pci_address
+
+
+def _name(device: Device) -> str:
+    # A web page collapses the spaces in a name.
+    is_known = not device.captured_as or "CL_DEVICE_NAME" in device.properties
+    return " ".join(device.name.split()) if is_known else ""
+
+
+def _pair_by(
+    key: Callable[[Device], str | None],
+    old: Sequence[Device],
+    partners: list[Device | None],
+    rest: list[Device],
+) -> list[Device]:
+    """Fill in the partners that have the same key and contradict in nothing. Return those still left."""
+    candidates: dict[str | None, list[Device]] = {}
+    for device in rest:
+        candidates.setdefault(key(device), []).append(device)
+    for index, device in enumerate(old):
+        alike = candidates.get(key(device), []) if key(device) and not partners[index] else []
+        position = next((at for at, other in enumerate(alike) if may_be_same(device, other)), None)
+        if position is not None:
+            partners[index] = alike.pop(position)
+    taken = set(map(id, partners))
+    return [device for device in rest if id(device) not in taken]
+
+
+def may_be_same(one: Device, other: Device) -> bool:
+    """Return whether nothing that is known of both devices tells them apart."""
+    platforms = {" ".join(each.platform.split()) for each in (one, other)} - {UNNAMED}
+    return len(platforms) < 2 and all(
+        key(one) == key(other) for key in (_uuid, _address, _name) if key(one) and key(other)
+    )

@@ -143,6 +143,12 @@ SLOWER_THAN_SIBLINGS = _add(FindingKind("slower-than-siblings", "warning", "A ca
 DUPLICATE_DEVICE = _add(FindingKind("duplicate-device", "warning", "One card is offered twice", "A program that uses every device will run on it more than once. Keep one registration."))
 NO_COMPILER = _add(FindingKind("no-compiler", "info", "The device has no compiler"))
 
+_section("Captures of clinfo")
+CAPTURE_INCOMPLETE = _add(FindingKind("capture-incomplete", "warning", "A capture is cut off, or has gaps", "What it lacks is unknown, and counts as no difference.", is_about_capture=True))
+CAPTURE_NOT_UNDERSTOOD = _add(FindingKind("capture-not-understood", "warning", "Lines of a capture were not understood. It is only info if they all stand around it", is_about_capture=True))
+CAPTURE_REPEATED = _add(FindingKind("capture-repeated", "warning", "A file holds a list of the devices beside their full capture", is_about_capture=True))
+CAPTURE_SELECTIVE = _add(FindingKind("capture-selective", "info", "A capture is of some devices or properties only, or has devices that were left out", is_about_capture=True, is_noted=True))
+
 _section("bench")
 NOISY = _add(FindingKind("noisy", "warning", "The samples vary widely", "Stop other work, or raise --time.", is_momentary=True))
 MEASURED_WHILE_BUSY = _add(FindingKind("measured-while-busy", "warning", "Other work was using the device", "Measure again when it is idle.", is_momentary=True))

@@ -86,7 +86,7 @@ def _missing_devices(report: Report, baseline: Report, selection: Selection) -> 
             (each for each in newcomers if (each.platform, each.name) == (old.platform, old.name)), None
         ):
             newcomers.remove(stand_in)
-        elif selection.admits(old):
+        elif selection.admits(old) and not report.may_lack_devices:
             place = old.pci_address or old.uuid or f"{old.id} in the baseline"
             message = f"Expected {old.name} ({place}) on {old.platform}, found it missing."
             yield kinds.BASELINE_DEVICE_MISSING.finding(place, message)

@@ -42,7 +42,8 @@ def diagnose(report: Report) -> Report:
     kept, new = folded(report.findings, found)
     new.sort(key=lambda each: each.kind.position)
     report = replace(report, findings=(*kept, *softened_for_unselected(report, new)))
-    if not whole.devices and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
+    has_no_device = not whole.devices and not report.may_lack_devices
+    if has_no_device and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
         report = report.with_findings([_no_device(report)])
     if any(each.remedy for each in report.findings):
         report = replace(report, findings=tuple(worded(each, report.host) for each in report.findings))

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
+from ..properties.clinfo_words import is_same_as_captured
 from ..properties.derived import normalise_uuid
 from ..properties.table import VOLATILE
 from ..report import Device, Finding, Platform, Report, Value, kinds
 from ..report.comparison import Change
 from ..report.finding import InCheck
 from ..report.health import READINGS
-from ..report.identity import pair_devices
+from ..report.identity import UNNAMED, is_anonymous, may_be_same, pair_devices
 from .property_filter import name_matches
 from .selftest import selftest_changes
 
@@ -53,34 +54,67 @@ def interruptions(report: Report) -> tuple[Finding, ...]:
     return (kinds.INTERRUPTED.finding("host", message),) if is_unfinished else ()
 
 
+def capture_notes(old: Report, new: Report) -> tuple[Finding, ...]:
+    """Return what is to be said about the captures of clinfo's, each with its side as the subject."""
+    sides = {"older capture": old, "newer capture": new}
+    return tuple(
+        replace(each, subject=side) for side, report in sides.items() for each in report.capture_notes
+    )
+
+
+def _paired(old: Report, new: Report) -> list[tuple[Device | None, Device | None]]:
+    """Pair the devices. Those that a capture leaves anonymous go by their order, if no others are left."""
+    pairs = pair_devices(old.devices, new.devices)
+    gone = [before for before, after in pairs if before and not after]
+    come = [after for before, after in pairs if after and not before]
+    # Where both sides may lack devices, the ones that are left need not be the same.
+    if len(gone) != len(come) or (old.may_lack_devices and new.may_lack_devices):
+        return pairs
+    left = list(zip(gone, come, strict=True))
+    if not all(any(map(is_anonymous, pair)) and may_be_same(*pair) for pair in left):
+        return pairs
+    return [*(pair for pair in pairs if all(pair)), *left]
+
+
 class _Comparer:
     def __init__(self, old: Report, new: Report, tolerance: float) -> None:
         self.old, self.new, self.tolerance = old, new, tolerance
         # Otherwise a property on one side only was simply not asked for on the other.
-        self.asked_alike = old.coverage == new.coverage != "filtered" and old.tool == new.tool
-        self.has_import = "clinfo" in {old.coverage, new.coverage}
+        self.has_import = "clinfo" in {old.coverage, new.coverage, old.tool, new.tool}
+        is_same_depth = old.coverage == new.coverage != "filtered"
+        self.asked_alike = is_same_depth and old.tool == new.tool and not self.has_import
 
     def platforms(self) -> Iterator[Change]:
-        unpaired = list(self.new.platforms)
+        old_platforms, unpaired = (
+            [
+                each
+                for each in side.platforms
+                if "CL_PLATFORM_NAME" in each.properties or side.tool != "clinfo"
+            ]
+            for side in (self.old, self.new)
+        )
         old_names, new_names = (
             {each.name for each in side.with_unselected().platforms} for side in (self.old, self.new)
         )
         # Namesakes pair with their equals first, so that their order does not matter.
-        for old in sorted(
-            self.old.platforms, key=lambda old: all(old.properties != new.properties for new in unpaired)
-        ):
-            namesakes = [new for new in unpaired if new.name == old.name]
-            if new := max(namesakes, key=lambda new: new.properties == old.properties, default=None):
+        for old in sorted(old_platforms, key=lambda old: not any(self._agree(old, new) for new in unpaired)):
+            namesakes = [new for new in unpaired if new.name.split() == old.name.split()]
+            if new := max(namesakes, key=lambda new: self._agree(old, new), default=None):
                 unpaired.remove(new)
                 yield from (replace(each, is_platform=True) for each in self._properties(old, new))
-            elif old.name not in new_names - {each.name for each in self.new.platforms}:
+            elif _has_every_platform(self.new) and old.name not in new_names - {
+                each.name for each in self.new.platforms
+            }:
                 yield Change("removed", old.id, old.name, is_platform=True)
-        for new in unpaired:
+        for new in unpaired if _has_every_platform(self.old) else ():
             if new.name not in old_names - {each.name for each in self.old.platforms}:
                 yield Change("added", new.id, new.name, is_platform=True)
 
+    def _agree(self, old: Platform, new: Platform) -> bool:
+        return old.name.split() == new.name.split() and not any(self._properties(old, new))
+
     def devices(self) -> Iterator[Change]:
-        for old, new in pair_devices(self.old.devices, self.new.devices):
+        for old, new in _paired(self.old, self.new):
             if old and new:
                 yield from self._identity(old, new)
                 yield from self._statuses(old, new)
@@ -89,10 +123,7 @@ class _Comparer:
                 yield from self._measurements(old, new)
                 yield from selftest_changes(old, new)
                 yield from self._stress(old, new)
-            # A device that one side only left unselected has neither come nor gone.
-            elif (only := old or new) and only not in (
-                self.new if old else self.old
-            ).with_unselected().devices:
+            elif (only := old or new) and _is_absent(only, self.new if old else self.old):
                 yield Change(
                     "removed" if old else "added", only.id, only.name, new=only.pci_address or only.uuid
                 )
@@ -126,6 +157,8 @@ class _Comparer:
                 continue
             if before == after or name in VOLATILE or not (was_asked or self.asked_alike):
                 continue
+            if self.has_import and is_same_as_captured(name, old, new):
+                continue
             if (
                 name == "CL_DEVICE_NODE_MASK_KHR"
                 and new.properties.get("CL_DEVICE_LUID_VALID_KHR") is not True
@@ -158,6 +191,20 @@ class _Comparer:
             before, after = old.stress.rate or 0, new.stress.rate or 0
             if abs(after - before) > self.tolerance * before:
                 yield Change("measurement", new.id, new.name, "stress", before, after, unit="FLOP/s")
+
+
+def _has_every_platform(report: Report) -> bool:
+    return not report.may_lack_devices and all(each.name != UNNAMED for each in report.platforms)
+
+
+def _is_absent(device: Device, report: Report) -> bool:
+    """Return whether a report shows that its machine lacks a device, and has not only left it out."""
+    if report.may_lack_devices or is_anonymous(device) or any(map(is_anonymous, report.devices)):
+        return False
+    outlines = [
+        each for platform in (report.scope.unselected if report.scope else ()) for each in platform.devices
+    ]
+    return not pair_devices([device], outlines)[0][1]
 
 
 def _is_set(value: Value | None) -> bool:

@@ -149,7 +149,8 @@ def _assess(report: Report, terms: Terms, device: Device) -> Suitability:
 
 def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
     found = count_physical([device for device in report.devices if report.works(device)])
-    if found < terms.min_devices:
+    # A capture that may lack devices fails as untested.
+    if found < terms.min_devices and not report.may_lack_devices:
         message = f"Working physical devices: expected at least {terms.min_devices}, found {found}."
         yield kinds.TOO_FEW_DEVICES.finding("host", message)
     wanted_types = " or ".join(sorted(terms.selection.types - {"default"}))

@@ -11,7 +11,7 @@ clinfo --json | clinfo-py diff -"""
 
 
 def command(
-    old: Annotated[str, Argument(metavar="OLD", help="A saved report or clinfo's JSON. - is stdin.")],
+    old: Annotated[str, Argument(metavar="OLD", help="A saved report or clinfo's output. - is stdin.")],
     new: Annotated[
         str | None, Argument(metavar="[NEW]", help="Another. By default, this machine now.")
     ] = None,
@@ -42,5 +42,7 @@ def command(
             progress=output.progress,
         )
     output.show(difference, difference_view)
-    output.tell(block for finding in difference.findings for block in finding_blocks(finding))
+    output.tell(
+        block for finding in (*difference.notes, *difference.findings) for block in finding_blocks(finding)
+    )
     return difference.exit_status

@@ -1,0 +1,216 @@
+"""Reads the layouts with a property on each line: clinfo's default, --raw, and that of AMD's own clinfo."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..errors import UsageError
+from ..properties.query import Query
+from ..report.device import Layout
+from . import values
+from .continued import Continued, Extensions, Flags, continued
+from .draft import Draft, Entries, Owner
+from .endings import ends_with_whole_device, settle
+from .labels import Mark, Statement, split_line
+from .lines import is_elision
+from .placing import Placer
+
+_LOADER_KEYS = {Mark.LOADER_NAME: "CL_ICDL_NAME", Mark.LOADER_VERSION: "CL_ICDL_VERSION"}
+_RAW_TRUTHS = {"CL_TRUE": True, "CL_FALSE": False}
+
+
+class _Latest(NamedTuple):
+    """The property that was read last. It `is_whole` if its value cannot have been cut short."""
+
+    draft: Draft
+    owner: Owner
+    names: tuple[str, ...]
+    is_whole: bool = False
+    continued: Continued | None = None
+    is_free_text: bool = False
+
+
+def read_text(lines: Sequence[str], layout: Layout) -> list[Draft]:
+    """Return whatever the lines hold in one layout, however little it is."""
+    return _Reader(lines, layout).read()
+
+
+class _Reader:
+    def __init__(self, lines: Sequence[str], layout: Layout) -> None:
+        self._lines, self._layout = lines, layout
+        self._placer = Placer(layout)
+        self._latest: _Latest | None = None
+        self._is_after_elision = self._is_wrapped = False
+        # Text that is followed by a line of no known kind. If lines were wrapped, that is the rest of it.
+        self._maybe_wrapped: list[_Latest] = []
+
+    def read(self) -> list[Draft]:
+        for index, line in enumerate(self._lines):
+            if not line:
+                continue
+            if self._read_line(index, line):
+                self._placer.draft.lines.append(index)
+            elif self._latest:
+                self._note_stranger(index, line, self._latest)
+        self._end_capture()
+        for latest in self._maybe_wrapped if self._is_wrapped else ():
+            _doubt(latest)
+            latest.draft.has_gaps = True
+        drafts = [draft for draft in self._placer.drafts if draft.lines]
+        for draft in drafts:
+            settle(draft)
+        return drafts
+
+    def _read_line(self, index: int, line: str) -> bool:
+        latest = self._latest
+        if latest and latest.continued and not self._is_after_elision and latest.continued.take(line):
+            return True
+        if not (statement := split_line(line, self._layout)):
+            return False
+        try:
+            if isinstance(statement.meaning, Mark):
+                return self._read_mark(index, statement, statement.meaning)
+            return self._read_property(index, statement, statement.meaning)
+        except UsageError:
+            raise
+        except ValueError:
+            return False
+
+    def _note_stranger(self, index: int, line: str, latest: _Latest) -> None:
+        if is_elision(line):
+            self._is_after_elision = True
+            if (
+                latest.continued
+                and not latest.continued.ends_whole
+                and not isinstance(latest.continued, Extensions)
+            ):
+                latest.continued.value = None
+        elif latest.continued:
+            latest.continued.note_stranger(line)
+        elif latest.is_free_text and latest.draft.lines[-1] == index - 1:
+            self._maybe_wrapped.append(latest)
+
+    def _read_mark(self, index: int, statement: Statement, mark: Mark) -> bool:
+        placer, written = self._placer, statement.written
+        if mark is Mark.UNKNOWN_PROPERTY:
+            value = (
+                int(written)
+                if written.isdecimal() and len(written) < 21
+                else _RAW_TRUTHS.get(written, written)
+            )
+            return self._store(index, statement, {statement.label: value}) is not None
+        if mark is Mark.PLATFORMS:
+            announced = _count(written)
+            self._end_capture()
+            placer.begin_capture(announced)
+            return True
+        if mark is Mark.HEADING and not placer.draft.lines:
+            return False
+        announced = _count(written) if mark in {Mark.DEVICES, Mark.OFFLINE_DEVICES} else 0
+        self._end_value()
+        if mark is Mark.DEVICES:
+            placer.count_devices(announced, statement.tag)
+        elif mark is Mark.OFFLINE_DEVICES:
+            placer.draft.offline_devices += announced
+            placer.is_skipping = True
+        elif mark is not Mark.HEADING:
+            placer.begin_footer()
+            if mark in _LOADER_KEYS and index < len(self._lines) - 1:
+                placer.draft.loader[_LOADER_KEYS[mark]] = written
+        return True
+
+    def _read_property(self, index: int, statement: Statement, queries: tuple[Query, ...]) -> bool:
+        query, written = queries[0], statement.written
+        if statement.item is not None:
+            return self._read_item(index, statement, query)
+        if value := continued(query, self._layout, written):
+            # A precision that the device lacks has no flags.
+            if isinstance(value, Flags) and written == "(n/a)":
+                self._end_value()
+                return True
+            return self._store(index, statement, {query.name: None}, value) is not None
+        reader = values.READERS_IN_TEXT.get(query.name) if self._layout == "text" else None
+        if reader and not written.startswith("<"):
+            entries = {query.name: reader(written, query)}
+        else:
+            entries = values.read_entries(queries, written)
+        if not entries:
+            self._end_value()
+        elif latest := self._store(index, statement, entries):
+            self._latest = latest._replace(
+                is_whole=values.ends_whole(queries[-1], written),
+                is_free_text=query.kind.shape in {"text", "words", "semicolon_list", "bits", "name_versions"},
+            )
+        else:
+            return False
+        return True
+
+    def _read_item(self, index: int, statement: Statement, query: Query) -> bool:
+        """Read one of the lines "Max work items[0]", "Max work items[1]" and so on."""
+        sizes = values.read_value(query, statement.written)
+        if statement.item == 0:
+            return self._store(index, statement, {query.name: sizes}) is not None
+        latest = self._latest
+        earlier = latest.owner.entries.get(query.name) if latest and latest.names == (query.name,) else None
+        if not isinstance(earlier, list) or not isinstance(sizes, list) or len(earlier) != statement.item:
+            return False
+        earlier += sizes
+        return True
+
+    def _store(
+        self, index: int, statement: Statement, entries: Entries, value: Continued | None = None
+    ) -> _Latest | None:
+        """Give the entries to their platform or device, unless it cannot be told which that is."""
+        name, placer = next(iter(entries)), self._placer
+        owner: Owner | None
+        if name.startswith("CL_PLATFORM_"):
+            owner = placer.platform_for(name, statement)
+        elif not (owner := placer.device_for(name, statement, may_be_cut=index == 0)):
+            return None
+        if self._latest and self._latest.draft is not placer.draft:
+            self._end_capture()
+        self._end_value()
+        owner.entries |= entries
+        self._latest = _Latest(placer.draft, owner, tuple(entries), continued=value)
+        return self._latest
+
+    def _end_value(self) -> None:
+        """Finish the latest property, since a line follows that is no part of it."""
+        latest, self._latest = self._latest, None
+        if latest and self._is_after_elision:
+            latest.draft.has_gaps = True
+        self._is_after_elision = False
+        if not latest or not latest.continued:
+            return
+        self._is_wrapped |= isinstance(latest.continued, Extensions) and latest.continued.is_wrapped
+        if (result := latest.continued.result()) is None:
+            del latest.owner.entries[latest.names[0]]
+            latest.draft.has_gaps = True
+        else:
+            latest.owner.entries[latest.names[0]] = result
+
+    def _end_capture(self) -> None:
+        """Finish a capture that has no footer. If it is cut off, its last value may be cut short."""
+        latest, self._is_after_elision = self._latest, False
+        if not latest or latest.draft.has_footer:
+            self._end_value()
+            return
+        draft, had_gaps = latest.draft, latest.draft.has_gaps
+        self._end_value()
+        is_damaged, draft.has_gaps = draft.has_gaps > had_gaps, had_gaps
+        following = self._lines[draft.lines[-1] + 1 : draft.lines[-1] + 3]
+        if is_damaged or not ends_with_whole_device(draft, latest.owner, latest.names[0], following):
+            draft.lacks_end = True
+            if not (latest.is_whole or (latest.continued and latest.continued.ends_whole)):
+                _doubt(latest)
+
+
+def _doubt(latest: _Latest) -> None:
+    for name in latest.names:
+        if name in latest.owner.entries:
+            latest.owner.doubtful[name] = latest.owner.entries.pop(name)
+
+
+def _count(written: str) -> int:
+    if not written.isdecimal() or len(written) > 9:
+        raise ValueError(written)
+    return int(written)
