@@ -4,7 +4,6 @@ Usage: builds.py [TYPE], where TYPE is gpu (the default), cpu or all.
 """
 
 import json
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -42,8 +41,6 @@ for device in (each for platform in cl.get_platforms() for each in platform.get_
             figures[name] = [kernel.get_work_group_info(query, device) for query in queries]
 print(json.dumps(figures))
 """
-# `build` turns the caches off for itself. The script should compile too.
-UNCACHED = os.environ | {"PYOPENCL_NO_CACHE": "1", "CUDA_CACHE_DISABLE": "1", "POCL_KERNEL_CACHE": "0"}
 
 
 def main(device_type="gpu"):
@@ -52,15 +49,17 @@ def main(device_type="gpu"):
         file.write_text(SOURCE, encoding="ascii")
         ours = [CLINFO_PY, "build", str(file), "--type", device_type, "--json"]
         theirs = [sys.executable, "-c", PLAIN_SCRIPT, str(file), device_type]
-        report, expected = json.loads(run(ours)[1]), json.loads(run(theirs, env=UNCACHED)[1])
-        seconds = race([timed(ours), timed(theirs, env=UNCACHED)], 7)
+        report, expected = json.loads(run(ours)[1]), json.loads(run(theirs)[1])
+        seconds = race([timed(ours), timed(theirs)], 7)
     found = {
         f"{device['name']}: {kernel['name']}": [kernel[field] for field in FIELDS]
         for platform in report["platforms"]
         for device in platform["devices"]
         for kernel in device["builds"][0]["kernels"]
     }
-    print_table(["clinfo-py build", "A pyopencl script"], [[f"{each:.2f} s" for each in seconds]])
+    print_table(
+        ["clinfo-py build", "A pyopencl script, from its cache"], [[f"{each:.2f} s" for each in seconds]]
+    )
     print_table(
         ["Kernel", f"build: {', '.join(FIELDS)}", "pyopencl"],
         [[name, str(found.get(name)), str(expected.get(name))] for name in sorted(found | expected)],

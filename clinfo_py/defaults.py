@@ -18,8 +18,8 @@ GROUPS: tuple[Group, ...] = get_args(Group)
 SEARCH_SECONDS = 560
 
 # A build from a driver's cache has no log and no true time, and may overlook a changed header.
+# NVIDIA's cache stays on: its contexts take over a second without it. Each build is made unique instead.
 WITHOUT_CACHES = {
-    "CUDA_CACHE_DISABLE": "1",
     "POCL_KERNEL_CACHE": "0",
     "MESA_SHADER_CACHE_DISABLE": "true",
     "NEO_CACHE_PERSISTENT": "0",

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from ..properties.query import strings
 from ..protocol import BuildProgram, BuiltProgram, Failure, LogPart
-from ..report.builds import Build, BuiltKernel, Cause, LogEntry
+from ..report.builds import Build, Cause, LogEntry
 from ..sources import causes
-from ..sources.logs import parse_log, ptxas_figures
+from ..sources.logs import parse_log
 from ..sources.staging import StagedFile
 from ..units import count
 from .device import DeviceProbe
@@ -51,7 +51,7 @@ class Compiler:
             build = replace(build, seconds=round(outcome.seconds, 4))
             # Intel's runtime reports success after an error of its assembler.
             if not outcome.refusal and not _errors(build):
-                return self._with_kernels(build, outcome, log)
+                return self._with_kernels(build, outcome)
         cause, reason = self._blame(staged, build, outcome)
         return replace(build, cause=cause, reason=reason)
 
@@ -70,18 +70,11 @@ class Compiler:
         except Fault as fault:
             return fault, "".join(parts)
 
-    def _with_kernels(self, build: Build, program: BuiltProgram, log: str) -> Build:
-        registers, spills = ptxas_figures(log)
-
-        def completed(kernel: BuiltKernel) -> BuiltKernel:
-            return replace(
-                kernel,
-                registers=registers.get(kernel.name),
-                spills=spills.get(kernel.name, kernel.spills),
-                excesses=tuple(causes.excesses(self._device, kernel)),
-            )
-
-        kernels = tuple(sorted(map(completed, program.kernels), key=lambda each: each.name))
+    def _with_kernels(self, build: Build, program: BuiltProgram) -> Build:
+        kernels = tuple(
+            replace(each, excesses=tuple(causes.excesses(self._device, each)))
+            for each in sorted(program.kernels, key=lambda each: each.name)
+        )
         build = replace(build, kernels=kernels, is_deferred=program.is_deferred)
         if not (excesses := [f"{each.name} {excess}" for each in kernels for excess in each.excesses]):
             return replace(build, outcome="built")

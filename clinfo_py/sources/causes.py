@@ -12,6 +12,8 @@ from ..units import format_size
 from . import spirv
 
 WIDTHS = r"(?:2|3|4|8|16)?"
+# NVIDIA's driver adds one aligned byte to a kernel's local memory, and launches it all the same.
+NVIDIA_PADDINGS = {1 << power for power in range(8)}
 
 
 class Feature(NamedTuple):
@@ -82,8 +84,8 @@ def excesses(device: Device, kernel: BuiltKernel) -> Iterator[str]:
     """Yield, in words, each thing of which a kernel needs more than the device has."""
     local = device.integer("CL_DEVICE_LOCAL_MEM_SIZE")
     is_nvidia = device.platform == "NVIDIA CUDA"
-    # NVIDIA's driver adds a few bytes to what it reports, and its compiler refuses a real excess.
-    if local and (kernel.local_memory or 0) > local + (16 if is_nvidia else 0):
+    excess = (kernel.local_memory or 0) - local
+    if local and excess > 0 and not (is_nvidia and excess in NVIDIA_PADDINGS):
         yield f"needs {_size(kernel.local_memory or 0)} of local memory, and the device has {_size(local)}"
     if not kernel.required_group_size:
         return

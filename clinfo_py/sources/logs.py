@@ -1,4 +1,4 @@
-"""Turns compilers' logs, which each driver words in its own way, into entries and figures."""
+"""Turns compilers' logs, which each driver words in its own way, into entries."""
 
 import re
 from collections.abc import Callable
@@ -38,21 +38,17 @@ NUMBERED = re.compile(r" *[0-9]* \|(?: .*)?")
 # Errors of linkers and assemblers, which have no severity.
 UNMARKED_ERROR = re.compile(
     r"Cannot find symbol |JIT session error: |Invalid build option|Unrecognized build options"
-    r"|Error in processing command line|Unknown build option|.{0,99}Unresolved external reference"
+    r"|Error in processing command line|Unknown build option|Error parsing value of "
+    r"|.{0,99}Unresolved external reference"
 )
-# What a driver says of every build, and figures that have their own columns.
+# What a driver says of every build, and ptxas's figures, which NVIDIA's driver may cut within a word.
 ROUTINE = re.compile(
     r"(?:Compilation|Linking|Device build) (?:started|done|failed)|Done\.|Options used by backend compiler:.*"
     r"|Failed to build device program|Device .* failed to build the program|Error\(s\) while linking: *"
     r"|Error executing LLVM compilation action\.|[0-9]+ (?:warning|error)s?(?: and .*)? generated\."
     r"|(?:remark: )?<unknown>:0:0: .*|Kernel \".*\" was (?:not|successfully) vectorized.*"
-    r"|ptxas (?:info +:| +\.) .*|\s*[0-9]+ bytes stack frame.*"
+    r"|ptxas (?:info| +\.).*|(?:p|pt|ptx|ptxa|ptxas *(?:i|in|inf)?)|\s*[0-9]+ bytes stack frame.*"
     r"|\(\): Warning: Function .* is a kernel, so overriding noinline.*"
-)
-PTXAS_FIGURE = re.compile(
-    r"^ptxas info +: (?:Compiling entry function '(?P<entry>[^']+)'|Used (?P<registers>[0-9]{1,9}) registers"
-    r"|Function properties for (?P<function>\S+)\s[^\n]*?(?P<spills>[0-9]{1,9}) bytes spill stores)",
-    re.MULTILINE,
 )
 
 
@@ -86,16 +82,3 @@ def _entry(text: str, includers: tuple[str, ...], locate: Locate) -> LogEntry:
         int(parts.get("column") or 0),
         included_from=includers,
     )
-
-
-def ptxas_figures(log: str) -> tuple[dict[str, int], dict[str, int]]:
-    """Return the registers, and the bytes of spilled stores, that NVIDIA's log gives for each kernel."""
-    registers, spills, entry = {}, {}, ""
-    for found in PTXAS_FIGURE.finditer(log):
-        if found["entry"]:
-            entry = found["entry"]
-        elif found["registers"]:
-            registers[entry] = int(found["registers"])
-        else:
-            spills[found["function"]] = int(found["spills"])
-    return registers, spills

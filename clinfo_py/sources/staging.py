@@ -58,9 +58,9 @@ class StagedFile:
                 words.append(f"-D {name}={value}")
             else:
                 lines.append(f"#define {name} {value}\n")
+        # A driver whose cache is on has never seen this option.
+        words.append(f"-D CLINFO_PY_BUILD_{self._token}")
         if b"include" in main.content:
-            # A cache that cannot be turned off, and that overlooks headers, has never seen this option.
-            words.append(f"-D CLINFO_PY_BUILD_{self._token}")
             folders = (self._for_driver(each, must_search) for each in self.file.folders)
             words += [f"-I {folder}" for folder in folders if folder]
         self._preamble = [*lines, f'#line 1 "{self._token}"\n'] if lines else []

@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 from ctypes import byref, c_char_p, c_int32, c_size_t, c_void_p, sizeof
+from functools import partial
 
 from ...host.files import text_of
 from ...host.libraries import POCL
@@ -16,11 +17,11 @@ from ...report.builds import BuiltKernel
 from ...units import MIB
 from ..channel import emit, step
 from ..failures import Refused
-from . import loading, opencl
+from . import loading, opencl, ptxas
 from .contexts import PROGRAM_BUILD_LOG, Context, context_of
+from .opencl import PROGRAM_BINARY_SIZES
 
-PROGRAM_BINARY_SIZES, PROGRAM_NUM_KERNELS, PROGRAM_KERNEL_NAMES = 0x1165, 0x1167, 0x1168
-KERNEL_FUNCTION_NAME = 0x1190
+PROGRAM_NUM_KERNELS, PROGRAM_KERNEL_NAMES, KERNEL_FUNCTION_NAME = 0x1167, 0x1168, 0x1190
 WORK_GROUP_SIZE, COMPILE_WORK_GROUP_SIZE, LOCAL_MEM_SIZE = 0x11B0, 0x11B1, 0x11B2
 PREFERRED_WORK_GROUP_SIZE_MULTIPLE, PRIVATE_MEM_SIZE, SPILL_MEM_SIZE_INTEL = 0x11B3, 0x11B4, 0x4109
 INVALID_VALUE, INVALID_OPERATION = -30, -59
@@ -42,7 +43,8 @@ def build_program(task: BuildProgram) -> BuiltProgram:
 
 def _build(context: Context, program: int, task: BuildProgram, start: float) -> BuiltProgram:
     extensions = strings(task.device.properties, "CL_DEVICE_EXTENSIONS")
-    options = task.options + (b" -cl-nv-verbose" if "cl_nv_compiler_options" in extensions else b"")
+    has_ptxas = "cl_nv_compiler_options" in extensions
+    options = task.options + (b" -cl-nv-verbose" if has_ptxas else b"")
     try:
         opencl.call("clBuildProgram", program, 1, byref(context.device_handle), options, None, None)
     finally:
@@ -57,6 +59,8 @@ def _build(context: Context, program: int, task: BuildProgram, start: float) -> 
         _send_log(context, program)
     tells_spills = "cl_intel_required_subgroup_size" in extensions and not task.device.is_cpu
     kernels = tuple(_describe(context, handle, tells_spills) for handle in handles)
+    if has_ptxas:
+        kernels = ptxas.with_figures(kernels, context, program, options, partial(_log_of, context))
     return BuiltProgram(0, None, seconds, kernels, is_deferred)
 
 
@@ -93,15 +97,19 @@ def _create(context: Context, task: BuildProgram) -> int:
     return program
 
 
-def _send_log(context: Context, program: int) -> None:
+def _log_of(context: Context, program: int) -> str:
     name = "clGetProgramBuildInfo"
     arguments = (program, context.device_handle, PROGRAM_BUILD_LOG)
     try:
-        log = text_of(opencl.read_info(name, opencl.function(name), *arguments, longest=LONGEST_LOG))
-    except (Refused, MalformedReply) as error:
-        log = (
-            f"warning: the driver gave no log: {error.failure.text if isinstance(error, Refused) else error}"
-        )
+        return text_of(opencl.read_info(name, opencl.function(name), *arguments, longest=LONGEST_LOG))
+    except Refused as error:
+        return f"warning: the driver gave no log: {error.failure.text}"
+    except MalformedReply as error:
+        return f"warning: the log was not read: it is {error}"
+
+
+def _send_log(context: Context, program: int) -> None:
+    log = _log_of(context, program)
     for start in range(0, len(log), LOG_PART):
         emit(LogPart(start, log[start : start + LOG_PART]))
 

@@ -19,6 +19,7 @@ from ..failures import Refused
 LONGEST_REPLY = 1 << 20
 MOST_OBJECTS = 4096
 DEVICE_NOT_FOUND, PLATFORM_NOT_FOUND = -1, -1001
+PROGRAM_BINARY_SIZES, PROGRAM_BINARIES = 0x1165, 0x1166
 
 _INFO = (c_uint32, c_size_t, c_void_p, c_void_p)
 _LIST = (c_uint32, c_void_p, c_void_p)
@@ -33,6 +34,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "clCreateCommandQueue": (c_void_p, c_void_p, c_void_p, c_uint64, c_void_p),
     "clCreateProgramWithSource": (c_void_p, c_void_p, c_uint32, c_void_p, c_void_p, c_void_p),
     "clBuildProgram": (c_int32, c_void_p, c_uint32, c_void_p, c_char_p, c_void_p, c_void_p),
+    "clCreateProgramWithBinary": (c_void_p, c_void_p, c_uint32, *[c_void_p] * 5),
     "clCreateProgramWithIL": (c_void_p, c_void_p, c_char_p, c_size_t, c_void_p),
     "clGetExtensionFunctionAddressForPlatform": (c_void_p, c_void_p, c_char_p),
     "clGetProgramInfo": (c_int32, c_void_p, *_INFO),
