@@ -1,5 +1,6 @@
 """Builds the typer application from the table of commands, and runs it."""
 
+import contextlib
 import dataclasses
 import inspect
 import os
@@ -29,12 +30,13 @@ def run(arguments: list[str]) -> int:
     first = arguments[0]
     if "_CLINFO_PY_COMPLETE" in os.environ or first not in COMMANDS:
         app = build([] if first == "--version" else COMMANDS)
-    elif arguments == [first] and (command := _without_arguments(first)):
-        # There is nothing to parse, and typer would import pydantic only to validate the defaults.
-        return command()
     else:
-        # Each further command takes time to build, and the root's options make typer import pydantic.
-        app = build([first], has_root_options=False)
+        if all(word.startswith("--") for word in arguments[1:]):
+            # If these are not all flags, the whole command below takes them, or words the refusal.
+            with contextlib.suppress(typer.TyperException):
+                return int(_with_flags_only(first)(arguments[1:], standalone_mode=False))
+        # Each further command takes time to build.
+        app = build([first])
     try:
         status = app(_with_empty_values(arguments), prog_name="clinfo-py", standalone_mode=False)
     except typer.TyperException as error:
@@ -46,13 +48,11 @@ def run(arguments: list[str]) -> int:
     return int(status or 0)
 
 
-def build(names: Iterable[str] = COMMANDS, *, has_root_options: bool = True) -> typer.Typer:
-    """Return an application that has these commands, and perhaps its own --help and completion options."""
+def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    """Return an application that has these commands."""
     app = typer.Typer(
         help=HELP,
         epilog=_epilog(EXAMPLES),
-        add_completion=has_root_options,
-        add_help_option=has_root_options,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
@@ -64,14 +64,20 @@ def build(names: Iterable[str] = COMMANDS, *, has_root_options: bool = True) -> 
     return app
 
 
-def _without_arguments(name: str) -> Callable[[], int] | None:
-    """Return a call of the command with its defaults, or None if it needs an argument."""
-    command = _with_output_options(name, COMMANDS[name].load().command)
-    parameters = inspect.signature(command).parameters.values()
-    return None if any(each.default is each.empty for each in parameters) else command
+def _with_flags_only(name: str) -> typer.Typer:
+    """Return one command without its options that take a value.
+
+    For any such option, even an unused one, typer imports pydantic, which takes as long as a whole `list`.
+    """
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+    command = _with_output_options(name, COMMANDS[name].load().command, flags_only=True)
+    app.command(add_help_option=False)(command)
+    return app
 
 
-def _with_output_options(name: str, command: Callable[..., int]) -> Callable[..., int]:
+def _with_output_options(
+    name: str, command: Callable[..., int], *, flags_only: bool = False
+) -> Callable[..., int]:
     """Return the command with the fields of its `outputs` parameter as parameters, for typer to read."""
     own = dict(inspect.signature(command).parameters)
     group: type[OutputOptions] = own.pop("outputs").annotation
@@ -87,7 +93,11 @@ def _with_output_options(name: str, command: Callable[..., int]) -> Callable[...
         outputs = group(name, **{each.name: values.pop(each.name, each.default) for each in shared})
         return command(outputs=outputs, **values)
 
-    parameters = [*own.values(), *shared]
+    parameters = [
+        each
+        for each in (*own.values(), *shared)
+        if not flags_only or each.default is False or each.default is each.empty
+    ]
     call.__doc__ = command.__doc__
     call.__annotations__ = {each.name: each.annotation for each in parameters}
     vars(call)["__signature__"] = inspect.Signature(parameters)
