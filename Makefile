@@ -5,7 +5,7 @@ DESTDIR ?=
 BIN := .venv/bin
 INSTALLED := $(PREFIX)/lib/clinfo-py
 
-.PHONY: run test miscompilations lint runtime generated install uninstall clean
+.PHONY: run test miscompilations applications lint runtime generated install uninstall clean
 
 run: runtime
 	$(BIN)/clinfo-py list
@@ -17,6 +17,10 @@ test: .venv/test runtime
 # The faults of a group share a process, so that its run without a fault is made once.
 miscompilations: .venv/test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup --quiet tests/miscompilations/*.py
+
+# It needs darktable and hashcat.
+applications: .venv/test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --quiet tests/applications/agreement.py
 
 lint: .venv/lint
 	$(BIN)/ruff check .

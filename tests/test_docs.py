@@ -52,7 +52,7 @@ def test_a_shell_example_succeeds(two_cards, name):
 
 
 def test_the_python_example_runs(two_cards):
-    (code,) = blocks(ROOT / "docs/python.md", "python")
+    code = blocks(ROOT / "docs/python.md", "python")[0]
     *devices, copy, finding = two_cards.execute("python", "-c", code).stdout.splitlines()
     assert (len(devices), copy.split()[1], finding.split()[0]) == (2, "True", "requirement-failed")
 

@@ -1,4 +1,5 @@
 import contextlib
+import operator
 
 import pytest
 from hypothesis import given
@@ -64,6 +65,11 @@ def holds(text, **properties):
         vendor!=Advanced Micro Devices, Inc.,intel; vendor=NVIDIA Corp.; type=cpu,gpu; type!=cpu,custom;
         driver=535,550; driver!=535.1,550.54; vendor_id=0x1002,0x10de; throttling!=thermal,power_brake;
         pci_address=01:00.0,c1:00.0; extensions!=cl_khr_fp16,cl_khr_icd; name!="RX 480/580"; fp64="true";
+        fp16 or fp64; FP64 AND images; fp16 and ecc or fp64; fp64 or fp16 and ecc; (fp16 or fp64)and(images);
+        name=h100,a100 and memory >= 8 gb; name!="this or that"; name!=card (this or that); ((fp64));
+        if vendor=amd then fp16; if vendor=nvidia then fp64; if fp64 then if fp16 then ecc; work_items_x=1024;
+        images and (if type=cpu then fp16); if fp16 or fp64 then images and version_text=cuda;
+        name!=Bob's card and name!=Al's card; name='a or b' or fp64;
     """),
 )
 def test_a_requirement_that_holds(text):
@@ -80,6 +86,8 @@ def test_a_requirement_that_holds(text):
         name!=a100,h100; name!=h100, A100; name!='h100','a100'; name=h100,v100; vendor!=amd,nvidia;
         vendor!=NVIDIA Corp; type!=cpu,gpu; driver!=535,550; vendor_id!=0x1002,0x10de; vendor=Acme Chips;
         pci_address!=01:00.0,c1:00.0; extensions!=cl_khr_fp16,cl_khr_fp64; name!=a100_sxm4;
+        fp16 or cl_khr_icd; fp64 and fp16; (fp64 or fp16) and cl_khr_icd; if vendor=nvidia then fp16;
+        if fp64 then if images then fp16; if power<100 then fp16; name="a100 or fp64"; version_text!=cuda;
     """),
 )
 def test_a_requirement_that_fails_or_is_unknown(text):
@@ -119,6 +127,17 @@ def test_a_requirement_that_fails_or_is_unknown(text):
         ("name!=v100,cl_khr_fp64", "repeat --require"),
         ("memory>=8GiB,fp64", "repeat --require"),
         ("driver>=535,550", "not a version"),
+        ("fp64 or", "on each side"),
+        ("fp64 and and fp16", "on each side"),
+        ("(fp64 or fp16", "not closed"),
+        ("fp64 or fp16)", "neither a name"),
+        ("()", "neither a name"),
+        ("fp64 or fp46", "Did you mean"),
+        ("vendor=amd or nvidia", "with commas"),
+        ("name!=a100 or name!=h100", "name!=a,b"),
+        *((each, "Write a condition as") for each in ("if fp64", "fp64 then fp16", "name!=a100 if fp64")),
+        ("fp64 and if fp16 then ecc", "in parentheses"),
+        ("(" * 200 + "fp64" + ")" * 200, "nested"),
         ("x" * 501, "at most"),
     ],
 )
@@ -151,6 +170,8 @@ def test_an_h100_does_not_meet_a_list_that_excludes_it(machine, saved_check):
 
 values = st.text(max_size=12) | st.from_regex(r"[0-9.e]{1,6} ?[kKmMgG]?i?[bB]?(/s)?", fullmatch=True)
 expressions = st.tuples(st.sampled_from(NAMES), st.sampled_from(list(OPERATORS)), values).map("".join)
+words = st.sampled_from(["if", "then", "and", "or", "(", ")", "'", '"', "fp64", "name=a", "opencl_c>2"])
+expressions |= st.lists(words, max_size=12).map(" ".join)
 odd_values = st.booleans() | st.integers() | st.text() | st.lists(st.integers() | st.text())
 
 
@@ -158,6 +179,31 @@ odd_values = st.booleans() | st.integers() | st.text() | st.lists(st.integers() 
 def test_any_text_gives_a_verdict_or_a_usage_error_on_any_device(text, value):
     with contextlib.suppress(UsageError):
         assert holds(text, **dict.fromkeys(PROPERTIES, value)) in {True, False}
+
+
+formulas = st.recursive(
+    st.sampled_from([("fp64", True), ("fp16", False)]),
+    lambda parts: st.builds(
+        lambda form, a, b: (form[0].format(a[0], b[0]), form[1](a[1], b[1])),
+        st.sampled_from(
+            [("({} and {})", operator.and_), ("({} or {})", operator.or_), ("(if {} then {})", operator.le)]
+        ),
+        parts,
+        parts,
+    ),
+    max_leaves=8,
+)
+
+
+@given(formulas)
+def test_joined_requirements_follow_the_rules_of_logic(formula):
+    assert holds(formula[0]) == formula[1]
+
+
+def test_waiving_rates_leaves_the_rest_of_a_requirement():
+    device = Device("0:0", 0, "card", properties=PROPERTIES)
+    waived = (parse_requirement(f"copy>=9TB/s and {each}").without_rates() for each in ("fp64", "fp16"))
+    assert [each.judge(device, {})[0] for each in waived] == [True, False]
 
 
 @given(st.integers(0, 999), st.sampled_from(list(OPERATORS)), st.integers(0, 999))

@@ -21,8 +21,6 @@ def assess(
 ) -> Report:
     """Return the selected devices of a report, each with its `suitability`, as `list --from` gives them."""
     needs = parse_needs(require, profile)
-    if not needs.requirements:
-        return select(source, devices, types)
     return needs.survey(select(without_verdict(opened(source)), devices, types))
 
 

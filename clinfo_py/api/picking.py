@@ -12,7 +12,7 @@ from ..rules import ranking
 from ..rules.counterparts import counterparts
 from ..rules.diagnosis import diagnose
 from ..rules.selection import Selection, narrow, parse_selection
-from ..rules.suitability import Needs, assess, shortfall_findings, with_needs
+from ..rules.suitability import Needs, shortfall_findings, suitability_of, with_needs
 from ..rules.verdict import without_verdict
 from .arguments import DeviceSelectors, Profiles, Progress, Seconds, Source, Strings, opened
 from .probing import diagnosed, measure_candidates, start_probe
@@ -76,7 +76,7 @@ def _narrow_to_best(
     if isinstance(best, Device):
         narrowed = narrow(report, parse_selection(best.id, ()), [best])
         if needs.requirements:
-            narrowed = with_needs(narrowed, needs, lambda device: assess(report, device, needs))
+            narrowed = with_needs(narrowed, needs, lambda device: suitability_of(report, device, needs))
             narrowed = narrowed.with_findings(
                 shortfall_findings(narrowed, narrowed.devices[0], kinds.REQUIREMENT_FAILED)
             )

@@ -9,7 +9,7 @@ from ..errors import UsageError, suggestion
 from ..report import Device, Finding, Report, kinds
 from ..report.finding import InPick
 from .selection import Selection
-from .suitability import Needs, assess, explanation
+from .suitability import Needs, explanation, suitability_of
 
 # The factor on the score of a card that must be shared.
 SHARED = 0.1
@@ -80,7 +80,7 @@ def _rank(report: Report, device: Device, by: str) -> tuple[float, ...]:
 
 
 def _first_shortfall(report: Report, device: Device, needs: Needs) -> str | None:
-    unmet = (each for each in assess(report, device, needs).shortfalls if not each.optional)
+    unmet = (each for each in suitability_of(report, device, needs).shortfalls if not each.optional)
     return next((explanation(each).rstrip(".") for each in unmet), None)
 
 

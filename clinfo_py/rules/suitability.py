@@ -50,7 +50,9 @@ class Needs(NamedTuple):
     def survey(self, report: Report) -> Report:
         """Return the report with a verdict on each device, in place of any earlier one."""
         report = without_needs(report)
-        return concluded(with_needs(report, self, lambda device: _assess_for_programs(report, device, self)))
+        return concluded(
+            with_needs(report, self, lambda device: _suitability_for_programs(report, device, self))
+        )
 
     def explain(self, report: Report) -> Report:
         """Return the survey with a finding for each shortfall, as `doctor` gives it."""
@@ -68,7 +70,7 @@ def suits(device: Device) -> bool:
     return device.suitability is not None and device.suitability.outcome == "suits"
 
 
-def assess(report: Report, device: Device, needs: Needs) -> Suitability:
+def suitability_of(report: Report, device: Device, needs: Needs) -> Suitability:
     """Return the verdict on a device of the report by its properties, figures and health."""
     platform = next(each for each in report.platforms if any(other.id == device.id for other in each.devices))
     shortfalls = []
@@ -95,8 +97,8 @@ def assess(report: Report, device: Device, needs: Needs) -> Suitability:
     )
 
 
-def _assess_for_programs(report: Report, device: Device, needs: Needs) -> Suitability:
-    verdict, obstacle = assess(report, device, needs), _obstacle(report, device, needs)
+def _suitability_for_programs(report: Report, device: Device, needs: Needs) -> Suitability:
+    verdict, obstacle = suitability_of(report, device, needs), _obstacle(report, device, needs)
     return replace(verdict, outcome="lacks", obstacle=obstacle) if obstacle else verdict
 
 
@@ -134,7 +136,7 @@ def concluded(report: Report) -> Report:
     if not report.devices or any(map(suits, report.devices)):
         return report
     is_open = any(each.suitability and each.suitability.outcome == "unknown" for each in report.devices)
-    message = f"No device {'is known to suit' if is_open else 'suits'} {report.wanted}."
+    message = f"No device {'is known to suit' if is_open else 'suits'} {report.wanted or 'a program'}."
     return report.with_findings([kinds.NONE_SUITS.finding("selection", message)])
 
 

@@ -23,7 +23,7 @@ from .diagnosis import diagnose
 from .missing import is_expected, missing_gpus
 from .replay import marked_as_replayed
 from .selection import Selection, narrow, saved_selection, unselected_ids
-from .suitability import Needs, assess, shortfall_findings, with_needs, without_needs
+from .suitability import Needs, shortfall_findings, suitability_of, with_needs, without_needs
 
 
 class Terms(NamedTuple):
@@ -71,7 +71,7 @@ def judge(report: Report, terms: Terms) -> Report:
     if terms.selftest:
         report = report.with_findings(missing_selftests(report))
     if terms.needs.requirements:
-        report = with_needs(report, terms.needs, partial(_assess, report, terms))
+        report = with_needs(report, terms.needs, partial(_suitability, report, terms))
     report = report.with_findings(_unmet_terms(report, terms))
     if terms.baseline:
         report = report.with_findings(
@@ -143,8 +143,8 @@ def _with_raised_severities(report: Report, terms: Terms) -> Report:
     return replace(report, findings=tuple(map(judged, report.findings)))
 
 
-def _assess(report: Report, terms: Terms, device: Device) -> Suitability:
-    return assess(report, terms.selection.with_believed_type(device), terms.needs_of(device))
+def _suitability(report: Report, terms: Terms, device: Device) -> Suitability:
+    return suitability_of(report, terms.selection.with_believed_type(device), terms.needs_of(device))
 
 
 def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
