@@ -10,6 +10,7 @@ from msgspec.structs import replace
 import clinfo_py
 from clinfo_py import Device, Platform, Report, UsageError
 from clinfo_py.api.profiles import SHIPPED, parse_needs, shipped_names
+from clinfo_py.properties.derived import SUMMARY
 from clinfo_py.properties.records import device_facts
 
 from . import icd
@@ -127,8 +128,8 @@ DEVICES = {
     "opencl 1.1": (nvidia(6, VERSION="OpenCL 1.1 CUDA"), "hashcat openmm"),
     "cdna": (amd(64), "darktable gromacs hashcat openmm"),
     "rdna": (amd(32), "darktable hashcat openmm"),
-    "gcn under rusticl": (rusticl(64), "gromacs hashcat openmm"),
-    "rdna under rusticl": (rusticl(32), "hashcat openmm"),
+    "64 wide under rusticl": (rusticl(64), "gromacs hashcat openmm"),
+    "32 wide under rusticl": (rusticl(32), "hashcat openmm"),
     "arc": (intel(*ARC), "darktable gromacs hashcat llama.cpp openmm"),
     "arc on windows": (intel(*ARC, "cl_khr_d3d11_sharing"), "gromacs hashcat llama.cpp openmm"),
     "no sub-groups": (intel("cl_khr_fp16"), "darktable gromacs hashcat openmm"),
@@ -147,6 +148,12 @@ DEVICES = {
 @pytest.mark.parametrize("name", DEVICES)
 def test_the_shipped_profiles_decide_as_their_applications_do(name):
     report, takers = DEVICES[name]
+    # No more than `list` saves.
+    report = report.with_devices(
+        lambda device: replace(
+            device, properties={key: device.properties[key] for key in SUMMARY & set(device.properties)}
+        )
+    )
     outcomes = {profile: verdict(report, profile=profile).outcome for profile in shipped_names()}
     assert outcomes == {profile: "suits" if profile in takers.split() else "lacks" for profile in outcomes}
 
@@ -188,6 +195,7 @@ def test_an_optional_requirement_is_a_note_that_decides_nothing():
         (nvidia(6, EXTENSIONS=None), "warp_size_nv=32", "unknown"),
         (nvidia(6, EXTENSIONS=[]), "fp64", "lacks"),
         (nvidia(6, OPENCL_C_ALL_VERSIONS=None), "opencl_c>=2", "unknown"),
+        (nvidia(6, OPENCL_C_ALL_VERSIONS=["OpenCL C 1.0.0"]), "opencl_c>=2", "unknown"),
         (nvidia(6), "copy>=1GB/s", "unknown"),
         (nvidia(6), "temperature<85", "unknown"),
         (amd(64), "compute_capability<7", "lacks"),

@@ -205,5 +205,12 @@ SUMMARY: frozenset[str] = frozenset(
         "CL_DEVICE_QUEUE_PROPERTIES",
         "CL_DEVICE_QUEUE_ON_HOST_PROPERTIES",
         "CL_DEVICE_KERNEL_EXEC_TIMEOUT_NV",
+        # With these, the shipped profiles can judge a saved list.
+        "CL_DEVICE_ENDIAN_LITTLE",
+        "CL_DEVICE_EXECUTION_CAPABILITIES",
+        "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE",
+        "CL_DEVICE_OPENCL_C_ALL_VERSIONS",
+        "CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE",
+        "CL_DEVICE_WAVEFRONT_WIDTH_AMD",
     }
 )

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ..report import Device, Report, kinds
 from ..report.suitability import Shortfall, Suitability
-from .blocks import BAD, CAUTION, GOOD, Block, Span, line
+from ..units import count
+from .blocks import BAD, CAUTION, GOOD, Block, Line, Span, line
 from .common import device_name
 
 OUTCOMES = {
@@ -15,34 +16,51 @@ OUTCOMES = {
 
 
 def view(report: Report) -> Iterator[Block]:
-    verdicts = [(device, device.suitability) for device in report.devices if device.suitability]
-    if not verdicts:
+    if not report.devices:
         return
     yield line()
-    yield line(Span(f"For {report.wanted}:", "bold"))
-    for device, verdict in verdicts:
-        yield from _verdict(
-            device, verdict, names_profile=len(report.profiles) + bool(report.requirements) > 1
-        )
+    yield headline(report)
+    for device in (each for each in report.devices if each.suitability):
+        yield line(Span(device.id, "bold"), f" {device_name(device)}: ", outcome(device), indent=2)
+        yield from device_blocks(report, device, indent=4)
+    yield from applied_rules(report)
+
+
+def headline(report: Report) -> Line:
+    suited = sum(outcome(device) is OUTCOMES["suits"] for device in report.devices)
+    tally = f"{suited} of {count(len(report.devices), 'device')}"
+    return line(Span(tally, GOOD if suited else BAD), f" found to suit {report.wanted}.")
+
+
+def outcome(device: Device) -> Span:
+    return OUTCOMES[device.suitability.outcome if device.suitability else "unknown"]
+
+
+def device_blocks(report: Report, device: Device, indent: int = 0) -> Iterator[Block]:
+    """Yield what a device lacks, then what is unknown, or the notes on one that suits."""
+    verdict = device.suitability or Suitability("unknown")
+    has_several_origins = len(report.profiles) + bool(report.requirements) > 1
+    if verdict.obstacle:
+        yield line(verdict.obstacle, indent=indent)
+    for each in sorted(verdict.shortfalls, key=lambda each: each.outcome):
+        if not each.optional or verdict.outcome == "suits":
+            yield from _shortfall(
+                each, f" ({each.profile})" if has_several_origins and each.profile else "", indent
+            )
+
+
+def applied_rules(report: Report) -> Iterator[Block]:
+    """Yield whose rules the profiles are, and which of those were not checked."""
     for finding in (each for each in report.findings if each.kind is kinds.PROFILE_APPLIED):
         yield line(Span(finding.message, "dim"))
         yield from (line(Span(text, "dim"), indent=2) for text in finding.evidence)
 
 
-def _verdict(device: Device, verdict: Suitability, *, names_profile: bool) -> Iterator[Block]:
-    yield line(Span(device.id, "bold"), f" {device_name(device)}: ", OUTCOMES[verdict.outcome], indent=2)
-    if verdict.obstacle:
-        yield line(verdict.obstacle, indent=4)
-    for each in sorted(verdict.shortfalls, key=lambda each: (each.optional, each.outcome)):
-        if not each.optional or verdict.outcome == "suits":
-            yield from _shortfall(each, f" ({each.profile})" if names_profile and each.profile else "")
-
-
-def _shortfall(shortfall: Shortfall, origin: str) -> Iterator[Block]:
+def _shortfall(shortfall: Shortfall, origin: str, indent: int) -> Iterator[Block]:
     word = "note" if shortfall.optional else shortfall.outcome
     label = Span(word, BAD if word == "lacks" else CAUTION)
-    yield line(label, f"{origin}: {shortfall.reason or shortfall.comparison}", indent=4)
+    yield line(label, f"{origin}: {shortfall.reason or shortfall.comparison}", indent=indent)
     if shortfall.reason:
-        yield line(Span(shortfall.comparison, "dim"), indent=6)
+        yield line(Span(shortfall.comparison, "dim"), indent=indent + 2)
     if shortfall.remedy and shortfall.outcome == "lacks":
-        yield line(shortfall.remedy, indent=6)
+        yield line(shortfall.remedy, indent=indent + 2)

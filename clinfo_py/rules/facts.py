@@ -39,6 +39,10 @@ LARGE_SIZES = {
 NUMERIC_KINDS = (query.UINT, query.ULONG, query.SIZE, query.INTS, query.SIZES, query.POINTERS)
 
 
+# What a fact gives where the report has a value that cannot be the whole truth.
+DAMAGED = object()
+
+
 class WatchedProperties(dict[str, Any]):
     """Properties that note which of them are asked for."""
 
@@ -70,6 +74,8 @@ class Fact(NamedTuple):
         watched = WatchedProperties(properties)
         value = self.read(device, watched)
         is_untold = any(_is_untold(name, properties) for name in watched.asked)
+        if value is DAMAGED:
+            return None, False
         if value is None:
             return None, bool(watched.asked) and not is_untold
         if self.feature and not value and is_untold and watched.asked.isdisjoint(properties):
@@ -151,14 +157,18 @@ def _opencl(device: Device, properties: KnownProperties) -> str | None:
     return f"{version[0]}.{version[1]}" if version else None
 
 
-def _newest_opencl_c(device: Device, properties: KnownProperties) -> str | None:
-    # From OpenCL 3.0 on, the older query usually says 1.2 whatever the compiler takes.
-    if query.since(3, 0)(properties):
-        texts = query.strings(properties, "CL_DEVICE_OPENCL_C_ALL_VERSIONS")
-    else:
-        texts = [str(properties.get("CL_DEVICE_OPENCL_C_VERSION"))]
-    versions = (found for text in texts if (found := re.match(r"OpenCL C ([0-9]\.[0-9])", text)))
-    return max((found[1] for found in versions), default=None)
+def _newest_opencl_c(device: Device, properties: KnownProperties) -> object:
+    def newest(*texts: object) -> str:
+        versions = (re.match(r"OpenCL C ([0-9]\.[0-9])", str(text)) for text in texts)
+        return max((found[1] for found in versions if found), default="")
+
+    stated = newest(properties.get("CL_DEVICE_OPENCL_C_VERSION"))
+    if not query.since(3, 0)(properties):
+        return stated or None
+    # From OpenCL 3.0 on, that query usually says 1.2 whatever the compiler takes.
+    listed = newest(*query.strings(properties, "CL_DEVICE_OPENCL_C_ALL_VERSIONS"))
+    # clinfo's JSON gives every version the same key, so a tool that rewrites it keeps only one.
+    return DAMAGED if listed and listed < stated else listed or None
 
 
 def _compute_capability(device: Device, properties: KnownProperties) -> str | None:
