@@ -60,7 +60,8 @@ def _build(context: Context, program: int, task: BuildProgram, start: float) -> 
     tells_spills = "cl_intel_required_subgroup_size" in extensions and not task.device.is_cpu
     kernels = tuple(_describe(context, handle, tells_spills) for handle in handles)
     if has_ptxas:
-        kernels = ptxas.with_figures(kernels, context, program, options, partial(_log_of, context))
+        kernels, warnings = ptxas.with_figures(kernels, context, program, options, partial(_log_of, context))
+        _send_log(context, program, warnings)
     return BuiltProgram(0, None, seconds, kernels, is_deferred)
 
 
@@ -108,8 +109,8 @@ def _log_of(context: Context, program: int) -> str:
         return f"warning: the log was not read: it is {error}"
 
 
-def _send_log(context: Context, program: int) -> None:
-    log = _log_of(context, program)
+def _send_log(context: Context, program: int, addition: str = "") -> None:
+    log = _log_of(context, program) + addition
     for start in range(0, len(log), LOG_PART):
         emit(LogPart(start, log[start : start + LOG_PART]))
 

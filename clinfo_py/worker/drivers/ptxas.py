@@ -1,7 +1,7 @@
 """Gets each kernel's registers and spills from ptxas, the assembler in NVIDIA's driver.
 
-The driver keeps only 4 KiB of ptxas's log, which is about a dozen kernels. So the others are assembled again,
-a few at a time, from the program's binary, which is PTX text.
+The driver keeps only 4 KiB of ptxas's log, which is about a dozen kernels, and none of it for code that is in
+its cache. So the other kernels are assembled again, a few at a time, from the binary, which is PTX text.
 """
 
 import contextlib
@@ -27,6 +27,7 @@ FIGURES = re.compile(
     r"ptxas info +: Used (?P<registers>[0-9]+) registers",
     re.MULTILINE,
 )
+WARNING = re.compile(r"^ptxas warning.*", re.MULTILINE)
 ENTRY = re.compile(
     rb"^(?:\.visible )?\.entry ([\w$]+)\s*\([^)]*\)[^{;]*\{.*?^\}\r?$", re.MULTILINE | re.DOTALL
 )
@@ -49,9 +50,10 @@ def with_figures(
     program: int,
     options: bytes,
     log_of: Callable[[int], str],
-) -> tuple[BuiltKernel, ...]:
-    """Return the kernels of a built program with their registers and spills, as far as those can be had."""
-    figures = figures_in(log_of(program))
+) -> tuple[tuple[BuiltKernel, ...], str]:
+    """Return a program's kernels with their registers and spills, and the warnings that its log lacks."""
+    log = log_of(program)
+    figures, warnings = figures_in(log), list[str]()
     missing = [each.name for each in kernels if each.name not in figures]
     with contextlib.suppress(Refused):
         ptx = _binary(program) if missing else b""
@@ -64,12 +66,15 @@ def with_figures(
                 "clCreateProgramWithBinary", context.handle, 1, device, size, byref(c_char_p(part)), None
             )
             opencl.call("clBuildProgram", again, 1, device, options, None, None)
-            figures = figures_in(log_of(again)) | figures
+            further = log_of(again)
+            figures = figures_in(further) | figures
+            warnings += (line for line in WARNING.findall(further) if line not in log)
             opencl.call("clReleaseProgram", again)
-    return tuple(
+    completed = tuple(
         replace(each, registers=found[0], spills=found[1]) if (found := figures.get(each.name)) else each
         for each in kernels
     )
+    return completed, "".join(f"\n{line}" for line in dict.fromkeys(warnings))
 
 
 def _binary(program: int) -> bytes:
