@@ -42,6 +42,7 @@ ends the call.
     formats                  clGetSupportedImageFormats
     build                    clBuildProgram; an `error` leaves a build log
     source TEXT              the same, for sources that contain TEXT
+    binary                   clGetProgramInfo for the binaries, where some drivers finish compiling
     wait                     clWaitForEvents, clFinish, blocking reads
     exit                     the library's destructor; an `error` becomes the exit status (*)
 

@@ -10,7 +10,7 @@ PLACED = re.compile(
     rf"(?P<action>crash|abort|exit|hang|hang-locked|stubborn|huge"
     rf"|error -?{POSITIVE}|(?:sleep|chatter) {NUMBER})"
     r" at (?P<place>load|devices|context|queue|out-of-order-queue|profiling-queue|release|formats|build"
-    rf"|wait|exit|(?:platform-)?property (?:any|{NUMBER})|source .+)"
+    rf"|binary|wait|exit|(?:platform-)?property (?:any|{NUMBER})|source .+)"
 )
 WITH_NUMBERS = re.compile(
     r"clash|log-contexts|only-when-optimising|flip-read|idle-(?:fill|byte-fill|copy)"

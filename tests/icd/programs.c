@@ -128,7 +128,10 @@ int GetProgramInfo(Program *program, QUERY) {
     case PROGRAM_DEVICES: return GetContextInfo(context, CONTEXT_DEVICES, capacity, value, size);
     case PROGRAM_SOURCE: return REPLY_TEXT(program->source);
     case PROGRAM_BINARY_SIZES:
-    case PROGRAM_BINARIES: return reply_binaries(program, PASS_QUERY);
+    case PROGRAM_BINARIES: {
+        int status = inject("binary", program->object.device);
+        return status ? status : reply_binaries(program, PASS_QUERY);
+    }
     default: return program->real ? REAL(GetProgramInfo)(program->real, PASS_QUERY) : INVALID_PROGRAM_EXECUTABLE;
     }
 }
