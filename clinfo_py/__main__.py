@@ -9,6 +9,7 @@ from typing import NoReturn
 from .cli import signals
 from .cli.commands import COMMANDS
 from .cli.limits import exhausted_limit
+from .systems import system
 
 ROOT_OPTIONS = {"--help", "-h", "--version", "--install-completion", "--show-completion"}
 # Address space that is set aside during the run, so that running out of it can still be reported.
@@ -50,6 +51,7 @@ def _run(arguments: list[str]) -> int:
             process.start_early(command.ahead, command.environment)
         from .cli.app import run
 
+        system.prepare_terminal()
         return run(arguments)
 
 

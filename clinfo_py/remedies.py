@@ -7,6 +7,8 @@ from msgspec.structs import replace
 
 from .packages import distribution_of, package_for
 from .report import Action, Driver, Finding, Host, RemedyStep
+from .report.host import is_dll
+from .windows_remedies import WINDOWS, with_windows_advice
 
 Wording = Callable[..., str]
 
@@ -48,10 +50,13 @@ def unregister(driver: Driver, registered: tuple[Driver, ...]) -> RemedyStep:
     """Return the step that removes one registration and keeps the others."""
     if driver.is_file:
         return Action.DISABLE_FILE.step(driver.source)
+    if driver.is_in_registry:
+        return Action.UNREGISTER_DLL.step(driver.entry, *driver.sources)
     others = [
         each.entry for each in registered if each.source == driver.source and each.entry != driver.entry
     ]
-    return register(driver.source, ":".join(others)) if others else Action.UNSET_VARIABLES.step(driver.source)
+    value = (";" if is_dll(driver.library) else ":").join(others)
+    return register(driver.source, value) if others else Action.UNSET_VARIABLES.step(driver.source)
 
 
 def _as_root(host: Host, *words: str) -> str:
@@ -99,14 +104,6 @@ def _enrol_key(host: Host) -> str:
     return _as_root(host, "mokutil", "--import", keys.get(distribution_of(host), "/var/lib/dkms/mok.pub"))
 
 
-def _powershell_text(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def _remove_variables(host: Host, *names: str) -> str:
-    return "Remove-Item " + ", ".join(f"Env:{name}" for name in names)
-
-
 POSIX: dict[str, Wording] = {
     Action.MAKE_FOLDER: lambda host, folder: _as_root(host, "mkdir", "-p", "--", folder),
     Action.WRITE_FILE: lambda host, path, text: (
@@ -142,15 +139,13 @@ LINUX: dict[str, Wording] = {
     Action.START_SERVICE: lambda host, name: _as_root(host, "systemctl", "enable", "--now", name),
     Action.RUN_NVIDIA_SMI: lambda host, *options: _as_root(host, "nvidia-smi", *options),
 }
-WINDOWS: dict[str, Wording] = {
-    Action.SET_VARIABLE: lambda host, name, value: f"$env:{name} = {_powershell_text(value)}",
-    Action.UNSET_VARIABLES: _remove_variables,
-}
 WORDINGS = {"linux": LINUX, "macos": POSIX, "windows": WINDOWS}
 
 
 def worded(finding: Finding, host: Host) -> Finding:
     """Return the finding with its remedy as a command, or with none if a step has no wording there."""
+    is_windows = host.family == "windows"
+    finding = with_windows_advice(finding, host) if is_windows else finding
     if finding.command or not finding.remedy:
         return finding
     wordings = WORDINGS.get(host.family, {})
@@ -159,4 +154,9 @@ def worded(finding: Finding, host: Host) -> Finding:
     # A saved report may hold any action, with any arguments.
     except (KeyError, TypeError):
         return finding
-    return replace(finding, command=" && ".join(commands)) if all(commands) else finding
+    # Windows's own PowerShell has no &&.
+    return (
+        replace(finding, command=("; " if is_windows else " && ").join(commands))
+        if all(commands)
+        else finding
+    )

@@ -33,6 +33,8 @@ def _import_tests() -> None:
     """Import pyopencl and the code that the tables of trials and benchmarks refer to."""
     from .worker import benchmarks, trials  # noqa: F401
 
+    opencl.share_loader_with_pyopencl()
+
 
 def _in_session(work: "Callable[[Session, AnySessionTask], Result]") -> Callable[[AnySessionTask], Result]:
     """Return a handler that runs `work` in the session of its task's device."""
@@ -200,4 +202,4 @@ def _leave(call: int) -> None:
     """Run the drivers' exit handlers, as every application does, but not Python's slow teardown."""
     with channel.import_lock:
         channel.send(protocol.Step(call, protocol.EXIT_STEP))
-        system.c_library().exit(0)
+        system.leave()

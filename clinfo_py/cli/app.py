@@ -12,6 +12,7 @@ import typer
 
 from .. import __version__
 from ..errors import UsageError
+from ..systems import system
 from .commands import COMMANDS
 from .options import OPTIONAL_VALUES, OutputOptions
 
@@ -37,6 +38,11 @@ def run(arguments: list[str]) -> int:
                 return int(_with_flags_only(first)(arguments[1:], standalone_mode=False))
         # Each further command takes time to build.
         app = build([first])
+        if not system.shell_expands_wildcards and any("*" in word or "?" in word for word in arguments):
+            from .wildcards import expanded
+
+            # In place, so that a run that fails still knows which files are its inputs.
+            arguments[:] = expanded(app, arguments)
     try:
         status = app(_with_empty_values(arguments), prog_name="clinfo-py", standalone_mode=False)
     except typer.TyperException as error:

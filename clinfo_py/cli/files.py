@@ -28,8 +28,14 @@ class OutputFile:
 
     def __init__(self, option: str, name: str, others: Iterable[str | None]) -> None:
         self.option, self.name = option, expand_path(name)
+        self.descriptor: int | None
         if unknown := re.search(r"\{(?!host\})\w+\}", name):
             raise self._error(f"{unknown[0]} is not filled in; only {{host}} is")
+        if system.is_device_name(name):
+            self.path, self.is_stream, self.descriptor = Path(name), True, None
+            return
+        if problem := system.name_problem(self.name):
+            raise self._error(problem)
         try:
             self.path = _follow_links(Path(self.name))
             # Opening or replacing the file behind one of our descriptors would wipe the log in it.
@@ -49,12 +55,14 @@ class OutputFile:
         if self.descriptor is not None:
             # A descriptor that was not inherited is this process's own, such as a pipe to a worker.
             return None if os.get_inheritable(self.descriptor) else "that descriptor is not open"
-        if self.path.is_dir() or self.name.endswith("/"):
+        if self.path.is_dir() or self.name.endswith(("/", os.sep)):
             return "it is a folder; name a file"
         if self.path.exists() and not os.access(self.path, os.W_OK):
             return "the file is read-only"
         if self.is_stream:
             return None
+        if system.is_locked(self.path):
+            return "another program has it open; close it there"
         taken = [Path(os.path.realpath(expand_path(other))) for other in others if other != "-"]
         is_input = "-" in others and _is_same_file(self.path, 0)
         if is_input or any(other == self.path or _is_same_file(self.path, other) for other in taken):
@@ -73,7 +81,7 @@ class OutputFile:
         return self.path.with_name(f".{self.path.name[:50]}.{os.urandom(4).hex()}.tmp")
 
     def _error(self, problem: str) -> UsageError:
-        return UsageError(f"{self.option} {self.name!r} cannot be written: {problem}.")
+        return UsageError(f"{self.option} '{self.name}' cannot be written: {problem}.")
 
     def write(self, data: bytes, deadline: Deadline) -> None:
         try:
@@ -107,7 +115,7 @@ class OutputFile:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(self.path)
+            system.replace_file(self.path, draft)
         except OSError as error:
             if old and error.errno in CANNOT_REPLACE:
                 return False
@@ -136,7 +144,12 @@ def write_stream(stream: TextIO | None, data: bytes, deadline: Deadline) -> None
     """Write to standard output or standard error, past Python's buffer."""
     if stream and data:
         raw: BinaryIO = getattr(stream.buffer, "raw", stream.buffer)
-        deadline.wait_for(lambda: _write_all(raw, data))
+        try:
+            deadline.wait_for(lambda: _write_all(raw, data))
+        except OSError as error:
+            raise (
+                BrokenPipeError(error.errno, error.strerror) if system.is_closed_pipe(error) else error
+            ) from None
 
 
 def _write_all(stream: BinaryIO, data: bytes) -> None:

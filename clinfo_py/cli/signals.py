@@ -4,7 +4,7 @@ import math
 import signal
 import time
 
-ENDING = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGALRM", "SIGXCPU", "SIGUSR1", "SIGUSR2")
+ENDING = ("SIGINT", "SIGBREAK", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGALRM", "SIGXCPU", "SIGUSR1", "SIGUSR2")
 # For this long after a signal, further ones are ignored so that they cannot cut the cleanup short.
 CLEANUP_SECONDS = 5
 

@@ -37,7 +37,10 @@ class Deadline:
 
         thread = threading.Thread(target=attempt, daemon=True)
         thread.start()
-        thread.join(self.remaining())
+        end = time.monotonic() + (self.remaining() or 0)
+        # In short waits, since on Windows Ctrl-C does not interrupt one.
+        while thread.is_alive() and (left := end - time.monotonic()) > 0:
+            thread.join(min(left, GRACE_SECONDS))
         if errors:
             raise errors[0]
         if not results:

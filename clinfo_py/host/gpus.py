@@ -138,10 +138,10 @@ def _pci_gpu(folder: Path) -> Gpu | None:
         paths.append(COMPUTE_NODE)
     nodes = tuple(map(device_node, paths))
     tiles = 2 if vendor == "intel" and model in INTEL_TWO_TILE_MODELS else None
-    return Gpu(vendor, folder.name, driver, nodes, _is_integrated(vendor, folder.name, model), model, tiles)
+    return Gpu(vendor, folder.name, driver, nodes, is_integrated(vendor, folder.name, model), model, tiles)
 
 
-def _is_integrated(vendor: str, address: str, model: int | None) -> bool:
+def is_integrated(vendor: str, address: str, model: int | None) -> bool:
     if vendor == "intel":
         return address.startswith("0000:00:") and (model or 0) >> 8 not in INTEL_CARDS
     # AMD gives the graphics of its processors ids below 0x2000, and before Zen from 0x9600.

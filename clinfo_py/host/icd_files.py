@@ -38,13 +38,14 @@ def describe_loader(path: str) -> Loader:
     )
 
 
+def named_drivers() -> list[Driver]:
+    entries = filter(None, os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep))
+    return [Driver("OCL_ICD_FILENAMES", files.text_of(entry)) for entry in entries]
+
+
 def registered_drivers(loader: Loader) -> list[Driver]:
     """Return the drivers that the loader reads, in its order, then those that only another would read."""
-    named = [
-        Driver("OCL_ICD_FILENAMES", files.text_of(entry))
-        for entry in os.environ.get("OCL_ICD_FILENAMES", "").split(os.pathsep)
-        if entry
-    ]
+    named = named_drivers()
     read = [*(named if "OCL_ICD_FILENAMES" in loader.variables else []), *_vendors(loader)]
     others = [*named, *_folder(files.at(SYSTEM_FOLDER)), *_folder(files.at(NIXOS_FOLDER))]
     libraries = {driver.library for driver in read}

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from ..report import Host
+from ..report.host import file_name
 from . import files
 
 POCL = "Portable Computing Language"
@@ -19,7 +20,13 @@ DRIVER_LIBRARIES = (
     "libpocl.so.2",
     "libintelocl.so",
 )
-VENDOR_LIBRARIES = {"libnvidia-opencl": "nvidia", "libamdocl": "amd", "libigdrcl": "intel", "libmali": "arm"}
+# By the start of the library's name, on Linux and on Windows.
+VENDOR_LIBRARIES = {
+    **dict.fromkeys(("libnvidia-opencl", "nvopencl"), "nvidia"),
+    **dict.fromkeys(("libamdocl", "amdocl"), "amd"),
+    **dict.fromkeys(("libigdrcl", "igdrcl", "intelopencl"), "intel"),
+    "libmali": "arm",
+}
 RUSTICL = "libRusticlOpenCL"
 # By the stem of the library.
 OBSOLETE_DRIVERS = {
@@ -45,7 +52,7 @@ LIBRARY_FOLDERS = (
 
 
 def vendor_of_library(library: str) -> str | None:
-    name = library.rpartition("/")[2].lower()
+    name = file_name(library).lower()
     return next((vendor for prefix, vendor in VENDOR_LIBRARIES.items() if name.startswith(prefix)), None)
 
 
@@ -91,12 +98,12 @@ def other_loaders(name: str, own: str) -> list[str]:
     return [path for path in found if Path(path).resolve() != Path(own).resolve()]
 
 
-def embedded_runtime() -> str | None:
+def embedded_runtime(below_prefix: str) -> str | None:
     """Return the library of the `cpu` extra, if installed."""
     # Its own .icd files hold a placeholder for the path.
     import site
 
-    libraries = (files.at(f"{prefix}/lib/libintelocl.so") for prefix in (sys.prefix, site.getuserbase()))
+    libraries = (files.at(f"{prefix}/{below_prefix}") for prefix in (sys.prefix, site.getuserbase()))
     return next((str(library) for library in libraries if files.exists(library)), None)
 
 

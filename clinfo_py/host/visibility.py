@@ -43,6 +43,8 @@ def closed_node(host: Host, gpu: Gpu) -> DeviceNode | None:
 
 
 def can_open(host: Host, gpu: Gpu) -> bool:
+    if host.family == "windows":
+        return bool(gpu.kernel_driver) and not gpu.problem
     return bool(gpu.nodes) and closed_node(host, gpu) is None
 
 

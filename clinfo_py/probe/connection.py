@@ -218,6 +218,8 @@ class Connection:
         self._requests.put(b"")
         status = status if self._reported_status is None else self._reported_status
         leaving = self._leaving
+        if leaving and leaving.step.function == EXIT_STEP:
+            status = system.status_after_leaving(status, self._output)
         if leaving and leaving.step.function == EXIT_STEP and status == 0:
             self.is_alive = False
             leaving.end(Reply(leaving.step.call))

@@ -31,7 +31,7 @@ BY_REFUSED_FUNCTION = {
 
 def last_lines(lines: Sequence[str]) -> tuple[str, ...]:
     """Return as much of a driver's output as a finding quotes."""
-    return tuple(line[-EVIDENCE_WIDTH:] for line in lines if line.strip())[-EVIDENCE_LINES:]
+    return tuple(line.rstrip("\r")[-EVIDENCE_WIDTH:] for line in lines if line.strip())[-EVIDENCE_LINES:]
 
 
 class Fault(Exception):

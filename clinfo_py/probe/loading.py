@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from .. import remedies
-from ..host.icd_files import restricted_environment
 from ..host.libraries import OBSOLETE_DRIVERS, vendor_of_library
 from ..protocol import ExamineLibrary, FindLoader, LoadDrivers
 from ..report import Driver, Finding, Loader, RemedyStep, Severity, kinds
@@ -70,7 +69,7 @@ class DriverLoading:
 
         Only pyopencl's loader is sure to take one in place of a folder.
         """
-        environment = {"OCL_ICD_VENDORS": driver.entry, "OCL_ICD_FILENAMES": ""}
+        environment = system.environment_for_library(driver.entry)
         return WorkerPool(self.supervisor, self.environment | environment, [driver], loader="bundled")
 
     def leave(self) -> None:
@@ -105,7 +104,7 @@ class DriverLoading:
     def _try(self, drivers: Sequence[Driver]) -> WorkerPool | Fault:
         """Load only these drivers, in a new pool."""
         try:
-            restriction = restricted_environment(drivers, self.supervisor.temporary_folder())
+            restriction = system.restricted_environment(drivers, self.supervisor.temporary_folder)
             pool = WorkerPool(self.supervisor, self.environment | restriction, drivers)
         except OSError as error:
             if len(drivers) > 1:

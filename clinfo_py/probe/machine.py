@@ -36,7 +36,7 @@ from .pool import PoolClient, WorkerPool
 from .supervisor import Supervisor
 
 # What a driver does on a machine that lacks its hardware.
-IDLE_STATES = {"loaded", "unread", "no-platform", "32-bit"}
+IDLE_STATES = {"loaded", "unread", "no-platform", "32-bit", "disabled"}
 
 
 class MachineProbe:
@@ -84,7 +84,7 @@ class MachineProbe:
             # On a machine without a display, NVIDIA's device nodes are made when its driver first loads.
             self._host = system.describe_host()
         if not self._devices() and not self._is_broken():
-            library = libraries.embedded_runtime()
+            library = libraries.embedded_runtime(system.embedded_runtime)
             if library and (pool := self._loading.load_embedded(library)):
                 self._platforms += self._list_platforms([pool], first=len(self._platforms), embedded=True)
         for platform in self._platforms:

@@ -28,7 +28,8 @@ class WorkerProcess:
     """A running worker. `loader` is "system", "bundled" or a path."""
 
     def __init__(self, loader: str, environment: dict[str, str], ahead: Iterable[Ahead]) -> None:
-        self.ahead, self.environment = frozenset(ahead), environment
+        self.ahead = frozenset(each for each in ahead if each != "drivers" or system.can_load_drivers_ahead)
+        self.environment = environment
         # An empty value removes a variable. ocl-icd 2.3.5 corrupts its heap on an empty OCL_ICD_FILENAMES.
         merged = os.environ | ENVIRONMENT | environment
         variables = {name: value for name, value in merged.items() if value or name not in environment}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from . import process
-from .connection import GRACE, Connection
+from .connection import GRACE, TICK, Connection
 from .faults import Fault
 from .timeouts import TimeoutBudget
 
@@ -64,11 +64,17 @@ class Supervisor:
         """Call `work` for each item, each in a thread of its own, and return the results in order."""
         if len(items) < 2:
             return [work(item) for item in items]
-        from concurrent.futures import ThreadPoolExecutor
+        from concurrent.futures import ThreadPoolExecutor, wait
 
         with ThreadPoolExecutor(MOST_THREADS) as pool:
             try:
-                return list(pool.map(work, items))
+                results = []
+                for future in [pool.submit(work, item) for item in items]:
+                    # On Windows, Ctrl-C does not interrupt a wait.
+                    while wait([future], TICK).not_done:
+                        pass
+                    results.append(future.result())
+                return results
             except BaseException:
                 # The pool waits for its threads, and they for their workers.
                 self.close()

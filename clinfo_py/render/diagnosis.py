@@ -99,6 +99,8 @@ def chain_view(report: Report) -> Iterator[Block]:
     for gpu in host.gpus:
         name = f"{gpu.address or ''} {gpu.vendor}".strip()
         nodes = ", ".join(f"{node.path} {node.access}" for node in gpu.nodes) or "no device node"
+        if host.family == "windows":
+            nodes = f"{gpu.name or 'no name'}{f', code {gpu.problem}' if gpu.problem else ''}"
         rows.append(("GPU", f"{name}: kernel driver {gpu.kernel_driver or 'none'}; {nodes}"))
     return (Field(label, value, width=8) for label, value in rows)
 

@@ -181,6 +181,11 @@ class Device(Struct, frozen=True, eq=False):
         return claims_to_be_both or bool(SOFTWARE_NAMES.search(self.name))
 
     @property
+    def is_translated(self) -> bool:
+        """Whether it is Microsoft's layer over Direct3D, which offers every display adapter once more."""
+        return self.platform == "OpenCLOn12"
+
+    @property
     def is_discrete(self) -> bool:
         """Whether nothing says that it shares the host's memory."""
         return not self.is_cpu and "unified_memory" not in self.features

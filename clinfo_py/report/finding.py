@@ -37,6 +37,9 @@ class Action(StrEnum):
     ENROL_KEY = auto()
     START_SERVICE = auto()
     RUN_NVIDIA_SMI = auto()
+    REGISTER_DLL = auto()
+    UNREGISTER_DLL = auto()
+    ENABLE_DEVICE = auto()
 
     def step(self, *arguments: str) -> "RemedyStep":
         return RemedyStep(self.value, arguments)

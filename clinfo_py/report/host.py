@@ -7,10 +7,18 @@ from msgspec import Struct
 from .health import Health
 
 QUOTED_LINES = 4
+# Where drivers are registered on Windows: a key, a value of each display adapter's key, and an app.
+VENDORS_KEY = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors"
+ADAPTER_VALUE = "OpenCLDriverName"
+COMPATIBILITY_PACK = "Microsoft's OpenCL Compatibility Pack"
+# Device Manager's code for a device that waits for a restart.
+NEEDS_RESTART = 14
 
 DriverState = Literal[
     "loaded",
     "unread",  # registered where this loader does not look
+    "disabled",  # by a value other than 0 in the registry
+    "malformed",  # a value in the registry that is no DWORD
     "unreadable",
     "empty",
     "missing",
@@ -24,9 +32,19 @@ DriverState = Literal[
 ]
 
 
+def is_dll(library: str) -> bool:
+    return library.lower().endswith(".dll") or library[1:3] == ":\\"
+
+
+def file_name(path: str) -> str:
+    """Return a path's last part, whichever system it is from and whichever this is."""
+    return (path.replace("\\", "/") if is_dll(path) else path).rpartition("/")[2]
+
+
 def library_stem(library: str) -> str:
     """Return a library's name without its folder and version."""
-    return library.rpartition("/")[2].partition(".so")[0]
+    name = file_name(library)
+    return name.lower().removesuffix(".dll") if is_dll(library) else name.partition(".so")[0]
 
 
 class Loader(Struct, frozen=True):
@@ -49,8 +67,9 @@ class Loader(Struct, frozen=True):
 
 
 class Driver(Struct, frozen=True):
-    """One registration: an .icd file or a variable (`source`), and the text that it holds (`entry`).
+    """One registration: an .icd file, a variable or a registry key (`source`), and its text (`entry`).
 
+    `other_sources` are further keys that name the same library.
     `printed` is what the driver wrote while it gave up. `shadowed_by` is a folder whose copy of a library
     keeps it from loading.
     """
@@ -61,6 +80,7 @@ class Driver(Struct, frozen=True):
     detail: str = ""
     printed: tuple[str, ...] = ()
     shadowed_by: str | None = None
+    other_sources: tuple[str, ...] = ()
 
     @property
     def library(self) -> str:
@@ -75,8 +95,16 @@ class Driver(Struct, frozen=True):
         return self.source.endswith(".icd")
 
     @property
+    def is_in_registry(self) -> bool:
+        return self.source.startswith("HKLM") or self.source == COMPATIBILITY_PACK
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.source, *self.other_sources
+
+    @property
     def name(self) -> str:
-        return (self.source if self.is_file else self.library).rpartition("/")[2]
+        return file_name(self.source if self.is_file else self.library)
 
 
 class DeviceNode(Struct, frozen=True):
@@ -95,7 +123,8 @@ class Gpu(Struct, frozen=True):
 
     `model` is its PCI device id. `parts` is the number of its compute partitions or tiles, and is 0 where
     AMD's compute driver has refused it. `target` is AMD's name for its instruction set, such as gfx942. The
-    fields from `is_off_bus` on are read only when something is wrong.
+    fields from `is_off_bus` to `health` are read only when something is wrong. On Windows it has no nodes,
+    and `name`, `instance` and `problem` are its name, instance id and error code in Device Manager.
     """
 
     vendor: str
@@ -113,6 +142,9 @@ class Gpu(Struct, frozen=True):
     largest_bar: int | None = None
     kernel_log: tuple[str, ...] = ()
     health: Health | None = None
+    name: str | None = None
+    instance: str | None = None
+    problem: int | None = None
 
     @property
     def subject(self) -> str:

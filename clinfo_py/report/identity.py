@@ -12,10 +12,23 @@ def group_by_hardware(devices: Sequence[Device]) -> list[list[Device]]:
     # One driver may give a card's address and UUID, and another only the UUID.
     by_uuid = {device.uuid: device.hardware for device in devices if device.uuid and device.pci_address}
     groups: dict[object, list[Device]] = {}
-    for device in devices:
+    for device in (each for each in devices if not each.is_translated):
         known = None if device.pci_address else by_uuid.get(device.uuid or "")
         groups.setdefault("cpu" if device.is_cpu else known or device.hardware, []).append(device)
-    return list(groups.values())
+    return _with_translated(list(groups.values()), [each for each in devices if each.is_translated])
+
+
+def _with_translated(groups: list[list[Device]], translated: Sequence[Device]) -> list[list[Device]]:
+    """Add OpenCLOn12's entries. They tell no address, so each joins a card of its name, or of its vendor."""
+    free = [entries for entries in groups if not entries[0].is_cpu]
+    for device in sorted(translated, key=lambda each: all(each.name != first.name for first, *_ in free)):
+        fitting = [entries for entries in free if entries[0].vendor_family == device.vendor_family]
+        if entries := min(fitting, key=lambda each: each[0].name != device.name, default=None):
+            free = [each for each in free if each is not entries]
+            entries.append(device)
+        else:
+            groups.append([device])
+    return groups
 
 
 def count_physical(devices: Sequence[Device]) -> int:

@@ -69,6 +69,13 @@ COMPUTE_PROHIBITED = _add(FindingKind("compute-prohibited", "error", "The card's
 MIG_WITHOUT_INSTANCE = _add(FindingKind("mig-without-instance", "warning", "A card is in MIG mode and has no instance", "Create instances with `nvidia-smi mig -cgi PROFILE -C`, or turn MIG mode off and reset the card."))
 HIDDEN_BY_MIG = _add(FindingKind("hidden-by-mig", "info", "With MIG on, NVIDIA's driver offers a process only some instances and cards", "Choose one with CUDA_VISIBLE_DEVICES.", is_noted=True))
 
+_section("Why a device is missing: on Windows")
+GPU_STOPPED = _add(FindingKind("gpu-stopped", "warning", "Windows has stopped a card, with a code such as 43", "Restart. If it stays stopped, reinstall its driver, and check its power cables and its seat.", InCheck.FAILS_IF_CARD_EXPECTED, concerns_missing_gpu=True))
+RESTART_PENDING = _add(FindingKind("restart-pending", "warning", "A card's new driver waits for a restart", "Restart.", InCheck.FAILS_IF_CARD_EXPECTED, concerns_missing_gpu=True))
+GPU_DISABLED = _add(FindingKind("gpu-disabled", "info", "A card is disabled in Device Manager or the firmware. It is a warning if no other GPU works", "Enable it to use it.", concerns_missing_gpu=True, is_noted=True))
+REGISTRATION_MALFORMED = _add(FindingKind("registration-malformed", "warning", "A value of the Vendors key is no DWORD", "Make it the DWORD 0, or delete it."))
+DRIVER_DISABLED = _add(FindingKind("driver-disabled", "info", "A driver's value in the Vendors key is not 0. It is a warning if that costs a GPU, or every device", "Set it to 0 to use the driver."))
+
 _section("Why a device is missing: where it runs")
 ACCESS_REVOKED = _add(FindingKind("access-revoked", "warning", "A container has a GPU's device nodes, and has lost the right to open them", "A reload of systemd on the host does this. Restart the container. To prevent it, also name each node with --device, or use CDI."))
 SANDBOXED = _add(FindingKind("sandboxed", "warning", "Flatpak or Snap keeps the host's drivers or devices out of sight"))

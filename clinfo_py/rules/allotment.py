@@ -80,4 +80,6 @@ def cpu_only(report: Report) -> Iterator[Finding]:
             advice = "If there is a card, see that `lspci` lists it. A virtual machine must be given one."
             yield kinds.CPU_ONLY.finding("host", message, advice=advice)
         else:
+            sees_none = host.family == "windows" and not host.gpus
+            message += " Device Manager shows no GPU of NVIDIA, AMD or Intel." * sees_none
             yield kinds.CPU_ONLY.finding("host", message)

@@ -45,7 +45,7 @@ def diagnose(report: Report) -> Report:
     has_no_device = not whole.devices and not report.may_lack_devices
     if has_no_device and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
         report = report.with_findings([_no_device(report)])
-    if any(each.remedy for each in report.findings):
+    if report.host.family == "windows" or any(each.remedy for each in report.findings):
         report = replace(report, findings=tuple(worded(each, report.host) for each in report.findings))
     return report
 

@@ -8,7 +8,7 @@ from ..host.icd_files import LOADER_VARIABLES, NIXOS_FOLDER, SYSTEM_FOLDER
 from ..host.libraries import POCL, vendor_of_library
 from ..host.visibility import can_open
 from ..report import Action, Driver, Finding, FindingKind, Gpu, Host, RemedyStep, Report, kinds
-from ..report.host import library_stem
+from ..report.host import is_dll, library_stem
 from ..units import format_size
 from .missing import has_no_usable_device, missing_gpus
 from .rule import rule
@@ -46,17 +46,37 @@ def why_skipped(report: Report, driver: Driver) -> Finding | None:
         return _shadowed(report, driver)
 
     def skipped(kind: FindingKind, reason: str, remedy: RemedyStep, advice: str | None = None) -> Finding:
-        message = f"The loader skips {driver.source}: {reason}."
+        message = f"The loader skips {place}: {reason}."
         return kind.finding(
             driver.name, message, remedy, advice=advice, evidence=filter(None, [driver.detail])
         )
 
-    host = report.host
+    host, place = report.host, f"an entry of {driver.source}" if driver.is_in_registry else driver.source
     library, remove = driver.library, remedies.unregister(driver, host.drivers)
     match driver.state:
         case "unreadable":
             folder = driver.source.rpartition("/")[0]
             return skipped(kinds.ICD_UNREADABLE, "it cannot be read", Action.MAKE_READABLE.step(folder))
+        case "disabled":
+            is_missed = any(serves(host, library, gpu) for gpu in missing_gpus(report) if can_open(host, gpu))
+            return kinds.DRIVER_DISABLED.finding(
+                driver.name,
+                f"{library} is disabled: its value in {driver.source} is not 0.",
+                Action.REGISTER_DLL.step(library),
+                severity="warning" if is_missed or has_no_usable_device(report) else None,
+            )
+        case "malformed":
+            later = [each.library for each in host.drivers if each.is_in_registry and each.state == "unread"]
+            message = f"The loader skips {place}: {library or 'its default value'} is no DWORD."
+            return kinds.REGISTRATION_MALFORMED.finding(
+                driver.name or "loader",
+                message + " It reads none of the values after that one." * bool(later),
+                *([Action.REGISTER_DLL.step(library)] if is_dll(library) else []),
+                evidence=later,
+            )
+        case "32-bit" if driver.is_in_registry:
+            # Those for 32-bit programs have keys and values of their own.
+            return skipped(kinds.WRONG_WORD_SIZE, f"{library} is for 32-bit programs", remove)
         case "empty":
             return skipped(kinds.ICD_EMPTY, "it is empty", remove)
         case "missing":
@@ -72,7 +92,7 @@ def why_skipped(report: Report, driver: Driver) -> Finding | None:
                 advice = "Start the container with a GPU, and NVIDIA_DRIVER_CAPABILITIES=compute,utility."
                 remedy = Action.REQUEST_GPU.step("nvidia")
             elif card := next((gpu for gpu in host.gpus if gpu.vendor == vendor_of_library(library)), None):
-                message = f"The loader skips {driver.source}: {library} does not exist."
+                message = f"The loader skips {place}: {library} does not exist."
                 advice = f"Install the driver, which the {label(card)} needs."
                 return kinds.LIBRARY_MISSING.finding(
                     driver.name, message, *get_driver(report, card), advice=advice
@@ -85,8 +105,10 @@ def why_skipped(report: Report, driver: Driver) -> Finding | None:
             # It is a card's own driver, and it harms no other by failing to load.
             return kinds.LIBRARY_UNLOADABLE.finding(
                 driver.name,
-                f"The loader skips {driver.source}: {library} cannot be loaded.",
-                advice="Try without LD_PRELOAD or any environment. Else install a build for this system.",
+                f"The loader skips {place}: {library} cannot be loaded.",
+                advice=kinds.REINSTALL
+                if is_dll(library)
+                else "Try without LD_PRELOAD or any environment. Else install a build for this system.",
                 evidence=filter(None, [driver.detail]),
             )
         case "unloadable":
@@ -155,7 +177,9 @@ def not_registered(host: Host, library: str) -> Finding:
 
 
 def registration_steps(host: Host, libraries: list[str]) -> list[RemedyStep]:
-    """Return the steps that write an .icd file for each library where the loader looks."""
+    """Return the steps that register each library where the loader looks."""
+    if host.family == "windows":
+        return [Action.REGISTER_DLL.step(library) for library in libraries]
     read = (
         each.source.rpartition("/")[0] for each in host.drivers if each.is_file and each.state != "unread"
     )
@@ -179,7 +203,14 @@ def ignored_variables(report: Report) -> Iterator[Finding]:
         if loader is None or not loader.folder or not host.environment.get(name) or name in loader.variables:
             continue
         message = f"{name} is set, but the loader {loader.path} ignores it."
-        if name != "OCL_ICD_FILENAMES":
+        if host.family == "windows":
+            lost = [each.library for each in host.drivers if each.source == name]
+            message += " It ignores every variable for an administrator." * (bool(lost) and host.superuser)
+            advice = "Register the drivers." if lost else "On Windows, drivers are in the registry. Unset it."
+            steps = registration_steps(host, lost) or [Action.UNSET_VARIABLES.step(name)]
+            if lost or name != "OCL_ICD_FILENAMES":
+                yield kinds.VARIABLE_IGNORED.finding(name, message, *steps, advice=advice, evidence=lost)
+        elif name != "OCL_ICD_FILENAMES":
             remedy = Action.SET_VARIABLE.step("OCL_ICD_VENDORS", host.environment[name].rstrip("/") + "/")
             yield kinds.VARIABLE_IGNORED.finding(name, message, remedy)
         elif lost := [
@@ -235,10 +266,12 @@ def no_driver(report: Report) -> Iterator[Finding]:
     if (
         host.loader
         and host.loader.folder
-        and all(driver.state == "32-bit" for driver in host.drivers)
+        and all(driver.state == "32-bit" and not driver.is_in_registry for driver in host.drivers)
         and not host.installed_drivers
         and has_no_usable_device(report)
     ):
         message = f"No OpenCL driver is installed: {host.loader.folder} holds no .icd file."
+        if host.family == "windows":
+            message = f"No OpenCL driver is registered, by a display adapter or in {host.loader.folder}."
         remedy = Action.INSTALL.step("cpu")
         yield kinds.NO_DRIVER.finding("loader", message, remedy, severity="info" if report.devices else None)

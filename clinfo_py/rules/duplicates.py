@@ -33,6 +33,8 @@ def _repeats(report: Report) -> Iterator[Finding]:
     for entries in group_by_hardware(report.devices):
         # Runtimes for the processor are meant to stand side by side. Only the very same one twice is odd.
         repeated = [each for each in entries if not each.is_cpu or entries.count(each) > 1]
+        # Windows installs its own layer unasked.
+        repeated = [each for each in repeated if not each.is_translated]
         if len(repeated) > 1:
             places = ", ".join(f"{each.id} ({each.platform})" for each in repeated)
             message = f"{repeated[0].name} is offered {count(len(repeated), 'time')}: {places}."

@@ -10,6 +10,7 @@ from ..host.visibility import can_open, closed_node
 from ..report import Action, DeviceNode, Finding, Gpu, Host, Report, kinds
 from ..report.nvml_readers import error_text
 from . import drivers
+from .adapters import missing_adapters
 from .missing import Unexplained, missing_gpus, offered, unexplained
 from .nodes import without_node
 from .rule import rule
@@ -20,6 +21,9 @@ Absence = tuple[Finding, Sequence[Gpu]]
 
 @rule(needs_every_device=True)
 def missing_cards(report: Report) -> Iterator[Finding]:
+    if report.host.family == "windows":
+        yield from missing_adapters(report)
+        return
     # Cards that one remedy brings back make one finding.
     alike: dict[object, Finding] = {}
     for plain, cards in _absences(report):

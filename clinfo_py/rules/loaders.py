@@ -33,6 +33,7 @@ def loaders(report: Report) -> Iterator[Finding]:
             in_files = {each.stem for each in host.drivers if each.is_file}
             named = [each.library for each in host.drivers if not each.is_file and each.stem not in in_files]
             steps = registration_steps(host, named) if named else [READ_SYSTEM_FOLDER]
+            steps = [] if host.family == "windows" else steps
             yield kinds.LOADERS_DISAGREE.finding("loader", message, *steps, evidence=evidence)
 
 

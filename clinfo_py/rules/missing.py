@@ -80,15 +80,18 @@ def missing_gpus(report: Report) -> list[Gpu]:
 
 
 def offered(report: Report, vendor: str) -> int:
-    """Return the most cards of a vendor that any one platform offers."""
-    cards = (
+    """Return the most cards of a vendor that any one platform offers. OpenCLOn12's do not count."""
+    cards = [
         {
             each.card_address or each.hardware
             for each in platform.devices
-            if each.vendor_family == vendor and not each.is_cpu and not each.is_software
+            if each.vendor_family == vendor and not (each.is_cpu or each.is_software or each.is_translated)
         }
         for platform in report.platforms
-    )
+    ]
+    if report.host.family == "windows":
+        # There, two cards of one vendor often have a driver each.
+        return len(set().union(*cards))
     return max(map(len, cards), default=0)
 
 

@@ -61,6 +61,8 @@ def drawbacks(report: Report, device: Device) -> dict[str, float]:
         for each in report.findings
         if each.subject == device.id and each.kind.in_pick is not InPick.NOTHING
     }
+    if device.is_translated:
+        found["it is reached through Direct3D"] = InPick.LAST_RESORT.value
     if device.health.is_working:
         found["other work is using it"] = SHARED
     elif device.health.is_full:

@@ -79,6 +79,8 @@ def get_mesa(report: Report, gpu: Gpu) -> list[RemedyStep]:
 def get_driver(report: Report, gpu: Gpu) -> list[RemedyStep]:
     """Return the steps that install the vendor's driver for the card, or Mesa's where there is no package."""
     host, served_by = report.host, generation_of(gpu).served_by
+    if host.family == "windows":
+        return [Action.INSTALL.step(gpu.vendor)]
     what = gpu.vendor if served_by is None else served_by
     package = package_for(host, what)
     # An older release has one package for all generations, and the installed driver is not from that.

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 if TYPE_CHECKING:
     import ctypes
+    from pathlib import Path
 
     from ..report import Driver, Host, Loader
+    from ..report.host import DriverState
 
 GL_CONTEXT = 0x2008
 
@@ -30,14 +32,58 @@ class GlBackend(NamedTuple):
 class System(ABC):
     loader_name: str
     gl_backends: tuple[GlBackend, ...]
+    # The function that opens a library, as a finding names it.
+    library_opener = "dlopen"
+    # The library of the `cpu` extra, below an environment's prefix.
+    embedded_runtime = "lib/libintelocl.so"
+    # Whether a worker may start to load the drivers before it is asked to.
+    can_load_drivers_ahead = True
+    has_sysfs = True
+    shell_expands_wildcards = True
 
     # Finding drivers
+
+    def describe_loader(self, path: str) -> Loader:
+        """Return which variables the loader at `path` honours, and where it looks for drivers."""
+        from ..host.icd_files import describe_loader
+
+        return describe_loader(path)
 
     def registered_drivers(self, loader: Loader) -> list[Driver]:
         """Return the drivers that `loader` is told to load, in its order."""
         from ..host.icd_files import registered_drivers
 
         return registered_drivers(loader)
+
+    def restricted_environment(
+        self, drivers: Sequence[Driver], new_folder: Callable[[], Path]
+    ) -> dict[str, str]:
+        """Return the variables under which a worker loads only `drivers`."""
+        from ..host.icd_files import restricted_environment
+
+        return restricted_environment(drivers, new_folder())
+
+    def environment_for_library(self, library: str) -> dict[str, str]:
+        """Return the variables under which pyopencl's loader loads one library, registered or not."""
+        return {"OCL_ICD_VENDORS": library, "OCL_ICD_FILENAMES": ""}
+
+    def prepare_loader(self, loader: ctypes.CDLL) -> bool:
+        """Have a worker's loader obey the variables of those two methods. Return False if it cannot."""
+        return True
+
+    def loader_of(self, extension: str) -> ctypes.CDLL:
+        """Return the loader that a loaded extension module is linked with."""
+        import ctypes
+
+        # A lookup in the module goes on to the libraries that it needs.
+        return ctypes.CDLL(extension)
+
+    def share_loader(self, loader: ctypes.CDLL, extension: str) -> None:  # noqa: B027
+        """Keep a loaded extension module to the drivers of `loader`, if opening that globally has not."""
+
+    @abstractmethod
+    def open_driver(self, name: str) -> ctypes.CDLL | tuple[DriverState, str]:
+        """Open a driver as a loader does. If that fails, return the driver's state and its detail."""
 
     def other_loaders(self, own: str) -> list[str]:
         """Return the paths of the installed loaders other than `own`."""
@@ -46,6 +92,10 @@ class System(ABC):
     def is_loader_absent(self, error: OSError) -> bool:
         """Return whether the error from opening the loader means that there is none, and not a broken one."""
         return True
+
+    def loader_problem(self, error: OSError) -> str:
+        """Return why the loader, which is there, could not be opened."""
+        return str(error)
 
     def library_of(self, function: object) -> str:
         """Return the path of the library that holds a ctypes function."""
@@ -75,10 +125,18 @@ class System(ABC):
         """Return how a process ended, as the end of a sentence."""
         return f"ended the process with exit status {status}"
 
+    def status_after_leaving(self, status: int, output: bytes) -> int:
+        """Return how a worker ended after `leave`, given its exit status and the last of its output."""
+        return status
+
     # The same, in the worker
 
     def prepare_worker(self, lifeline: int, report_exit: Callable[[int], None]) -> None:  # noqa: B027
         """Arrange that this worker ends with the command, and that the command learns how it ended."""
+
+    def leave(self) -> None:
+        """Exit as an application does, so that the drivers' exit handlers run."""
+        self.c_library().exit(0)
 
     @abstractmethod
     def end_worker(self) -> NoReturn:
@@ -109,7 +167,30 @@ class System(ABC):
         """Return this process's limits, under the flags and in the units of `ulimit`."""
         return {}
 
-    # Files
+    # Files and terminals
+
+    def prepare_terminal(self) -> None:  # noqa: B027
+        """Have the terminal obey escape sequences."""
+
+    def is_closed_pipe(self, error: OSError) -> bool:
+        """Return whether an error in writing means that the reader has gone."""
+        return isinstance(error, BrokenPipeError)
+
+    def is_device_name(self, name: str) -> bool:
+        """Return whether a name stands for a device or a pipe that is in no folder."""
+        return False
+
+    def name_problem(self, name: str) -> str | None:
+        """Return why no ordinary file can have this name."""
+        return None
+
+    def is_locked(self, path: Path) -> bool:
+        """Return whether another program keeps an existing file from being written."""
+        return False
+
+    def replace_file(self, path: Path, new: Path) -> None:
+        """Put the file `new` in the place of `path`, if that exists or not."""
+        new.replace(path)
 
     def change_owner(self, descriptor: int, user: int, group: int) -> None:  # noqa: B027
         """Give an open file to a user and a group."""

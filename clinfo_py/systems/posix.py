@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import ctypes
 
     from ..report import Host
+    from ..report.host import DriverState
 
 assert sys.platform != "win32"
 
@@ -46,6 +47,26 @@ class Posix(System):
             return ctypes.CDLL(name, os.RTLD_NOLOAD)
         except OSError:
             return None
+
+    def open_driver(self, name: str) -> ctypes.CDLL | tuple[DriverState, str]:
+        import ctypes
+
+        from ..host.files import text_of
+        from ..host.libraries import is_for_32_bit
+
+        try:
+            return ctypes.CDLL(name)
+        except OSError as error:
+            reason = text_of(str(error))
+        if reason.endswith("wrong ELF class: ELFCLASS32") and reason.startswith(f"{name}: "):
+            return "32-bit", ""
+        if "No such file" not in reason:
+            return "unloadable", reason
+        absent = reason.partition(": ")[0]
+        if absent != name:
+            return "missing-dependency", absent
+        # A 32-bit library that is named without its folder is not on this program's path.
+        return ("32-bit", "") if "/" not in absent and is_for_32_bit(absent) else ("missing", reason)
 
     def c_library(self) -> ctypes.CDLL:
         import ctypes

@@ -9,6 +9,7 @@ from ..report import Health
 from ..report.health import READINGS
 from ..report.nvml_readers import CARD_ERRORS
 from ..report.reading import Reading
+from ..systems import system
 from .channel import step
 
 
@@ -20,7 +21,7 @@ def read_health(task: ReadHealth) -> Health:
     }
     step("reading sysfs")
     card = Sensors(task.address)
-    from_sysfs = {name: row.sysfs(card) for name, row in rows.items() if row.sysfs}
+    from_sysfs = {name: row.sysfs(card) for name, row in rows.items() if row.sysfs and system.has_sysfs}
     values = {name: value for name, value in from_sysfs.items() if value is not None}
     for name, value in _read_nvml(task.address, rows).items() if task.vendor_family == "nvidia" else ():
         values[name] = READINGS[name].combine(values[name], value) if name in values else value
@@ -64,4 +65,10 @@ def _read_nvml(address: str, rows: dict[str, Reading]) -> dict[str, Any]:
             answers[row.nvml] = attempt(name, row.nvml, nvml, gpu)
         if (answer := answers[row.nvml]) is not None:
             values[name] = answer if row.part is None else answer[row.part]
+    # Under Windows's display model, NVML counts every program with a window among those that compute.
+    if (
+        not system.has_sysfs
+        and attempt("model", nvml.nvmlDeviceGetCurrentDriverModel, gpu) == nvml.NVML_DRIVER_WDDM
+    ):
+        values.pop("processes", None)
     return values

@@ -10,8 +10,6 @@ from functools import cache
 from msgspec.structs import replace
 
 from ...host.files import text_of
-from ...host.icd_files import describe_loader
-from ...host.libraries import is_for_32_bit
 from ...protocol import DeviceCount, ExamineLibrary, ListDevices, LoadDrivers, LoadedPlatforms
 from ...report import Loader
 from ...report.host import DriverState
@@ -63,7 +61,7 @@ def _devices_of_type(platform: int, kind: int) -> list[int]:
 
 @cache
 def find_loader() -> Loader:
-    loader = describe_loader(opencl.loader_path())
+    loader = system.describe_loader(opencl.loader_path())
     return replace(
         loader, bundled=opencl.is_bundled, problem=opencl.problem, preloaded=opencl.preloaded_path()
     )
@@ -92,20 +90,9 @@ def list_devices(task: ListDevices) -> DeviceCount:
 
 def examine_library(task: ExamineLibrary) -> tuple[DriverState, str]:
     """Take the steps that a loader takes, and say at which it would have dropped the library."""
-    step("dlopen")
-    try:
-        library = ctypes.CDLL(task.library)
-    except OSError as error:
-        reason = text_of(str(error))
-        if reason.endswith("wrong ELF class: ELFCLASS32") and reason.startswith(f"{task.library}: "):
-            return "32-bit", ""
-        if "No such file" not in reason:
-            return "unloadable", reason
-        absent = reason.partition(": ")[0]
-        if absent != task.library:
-            return "missing-dependency", absent
-        # A 32-bit library that is named without its folder is not on this program's path.
-        return ("32-bit", "") if "/" not in absent and is_for_32_bit(absent) else ("missing", reason)
+    step(system.library_opener)
+    if isinstance(library := system.open_driver(task.library), tuple):
+        return library
     list_platforms = _platform_lister(library)
     if list_platforms is None:
         return "not-a-driver", f"it has no {PLATFORM_LIST}"

@@ -8,6 +8,7 @@ answer. And listing devices then needs neither pyopencl nor numpy, whose import 
 import ctypes
 from collections.abc import Callable
 from ctypes import byref, c_char_p, c_int32, c_size_t, c_uint32, c_uint64, c_void_p
+from functools import cache
 from typing import Any
 
 from ...host.files import text_of
@@ -68,15 +69,24 @@ def open_loader(choice: str) -> None:
         try:
             # Global, so that pyopencl, imported later, calls this loader and not the one that it carries.
             loader = ctypes.CDLL(system.loader_name if choice == "system" else choice, ctypes.RTLD_GLOBAL)
-            return
+            if system.prepare_loader(loader):
+                return
         except OSError as error:
             if choice != "system":
                 raise
-            problem = None if system.is_loader_absent(error) else text_of(str(error))
+            problem = None if system.is_loader_absent(error) else text_of(system.loader_problem(error))
     from ..pyopencl_adapter import extension_path
 
-    # A lookup in the extension module goes on to the loader that it is linked with.
-    loader, is_bundled = ctypes.CDLL(extension_path()), True
+    loader, is_bundled = system.loader_of(extension_path()), True
+    if not system.prepare_loader(loader):
+        raise OSError(f"{loader_path()} cannot be kept to chosen drivers")
+
+
+@cache
+def share_loader_with_pyopencl() -> None:
+    from ..pyopencl_adapter import extension_path
+
+    system.share_loader(loader, extension_path())
 
 
 def loader_path() -> str:
