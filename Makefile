@@ -5,7 +5,7 @@ DESTDIR ?=
 BIN := .venv/bin
 INSTALLED := $(PREFIX)/lib/clinfo-py
 
-.PHONY: run test miscompilations applications lint runtime generated install uninstall clean
+.PHONY: run test test-windows miscompilations applications lint runtime generated install uninstall clean
 
 run: runtime
 	$(BIN)/clinfo-py list
@@ -13,6 +13,9 @@ run: runtime
 
 test: .venv/test runtime
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet
+
+test-windows: .venv/test
+	tools/check-windows.sh
 
 # The faults of a group share a process, so that its run without a fault is made once.
 miscompilations: .venv/test

@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from . import icd
 from .machine import Machine
+from .windows.selection import pytest_collection_modifyitems, pytest_ignore_collect  # noqa: F401
+from .windows.wine import WineMachine, running_wine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -25,10 +27,20 @@ def cache(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="session")
+def new_machine(tmp_path_factory, test_driver, cache):
+    """A function that makes a machine in a folder: one with Linux, or in the Wine leg one with Windows."""
+    if not icd.FOR_WINDOWS:
+        yield lambda folder: Machine(folder, test_driver, cache)
+        return
+    with running_wine(tmp_path_factory.mktemp("wine")) as prefix:
+        yield lambda folder: WineMachine(folder, test_driver, cache, prefix)
+
+
 @pytest.fixture
-def machine(tmp_path, test_driver, cache):
+def machine(tmp_path, new_machine):
     """Whatever a test does, no process or temporary file may be left."""
-    machine = Machine(tmp_path, test_driver, cache)
+    machine = new_machine(tmp_path)
     yield machine
     give_up = time.monotonic() + 20
     while machine.processes() and time.monotonic() < give_up:
@@ -38,9 +50,9 @@ def machine(tmp_path, test_driver, cache):
 
 
 @pytest.fixture(scope="session")
-def saved_check(tmp_path_factory, test_driver, cache):
+def saved_check(tmp_path_factory, new_machine):
     """A report of one device that passed."""
-    machine = Machine(tmp_path_factory.mktemp("saved"), test_driver, cache)
+    machine = new_machine(tmp_path_factory.mktemp("saved"))
     machine.add_driver("one")
     assert machine.run("check", "-o", "check.json").status == 0
     return machine.folder / "check.json"

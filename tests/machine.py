@@ -76,6 +76,10 @@ class Result:
 
 
 class Machine:
+    command = COMMAND
+    # How a finding words each fatal action of the test driver.
+    CRASH, ABORT, OVERFLOW, TRAP = "SIGSEGV", "SIGABRT", "SIGSEGV", "SIG"
+
     def __init__(self, folder, test_driver, cache):
         self.folder, self._test_driver = folder, test_driver
         self.vendors, self.root, self.temporary = (folder / name for name in ("vendors", "root", "tmp"))
@@ -101,15 +105,26 @@ class Machine:
     def register(self, name, entry):
         (self.vendors / f"{name}.icd").write_bytes(os.fsencode(entry))
 
+    def subject(self, name):
+        """What findings call a registered driver."""
+        return f"{name}.icd"
+
+    def path(self, path):
+        """A path as this machine's system writes it."""
+        return str(path)
+
     def add_runtime(self, name="any"):
         self.register(name, f"{runtimes.library(name)}\n")
         if name == "rusticl":
             self.env["RUSTICL_ENABLE"] = "llvmpipe"
 
+    def backend(self, name):
+        return runtimes.library(name)
+
     def make_driver(self, name, *faults, folder=None, backend="any", properties=None, **settings):
         # Small buffers keep the benchmarks quick.
         properties = {MAX_ALLOCATION: icd.ulong(2 << 20), **(properties or {})}
-        backend = runtimes.library(backend)
+        backend = self.backend(backend)
         folder = folder or self.folder
         return icd.install(
             self._test_driver, folder, name, backend=backend, faults=faults, properties=properties, **settings
@@ -154,7 +169,7 @@ class Machine:
         return files[0] if files else None
 
     def run(self, *arguments, **options):
-        return self.execute(COMMAND, *arguments, **options)
+        return self.execute(self.command, *arguments, **options)
 
     def json(self, *arguments, **options):
         return self.run(*arguments, "--json", **options)
@@ -173,7 +188,7 @@ class Machine:
 
     def start(self, *arguments, **streams):
         streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | streams
-        return subprocess.Popen([COMMAND, *arguments], env=self.env, cwd=self.folder, **streams)
+        return subprocess.Popen([self.command, *arguments], env=self.env, cwd=self.folder, **streams)
 
     def on_terminal(self, *arguments, columns=80):
         """Everything that the command writes to a terminal."""

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from clinfo_py.probe import timeouts
 from clinfo_py.protocol import Exited, Item, Reply, Step, encode, read_message
 
-from . import runtimes
+from . import icd, runtimes
 from .machine import CLOCK, EXTENSIONS
 
 HANG = ("--timeout", "1")
 ACTIONS = {
-    "crash": ("driver-crashed", "SIGSEGV"),
-    "abort": ("driver-crashed", "SIGABRT"),
+    "crash": ("driver-crashed", "{0.CRASH}"),
+    "abort": ("driver-crashed", "{0.ABORT}"),
     "exit": ("driver-crashed", "exit status 0"),
     "hang": ("driver-hung", "timed out"),
 }
@@ -44,7 +44,10 @@ def test_a_fatal_fault_is_named_and_spares_the_healthy_device(machine, action, p
     code, cause = ACTIONS[action]
     assert (result.status, result.codes("error")) == (1, {code}), result
     finding = result.finding(code)
-    assert all(word in finding["message"] for word in ("bad.icd", str(library), CALLS[place], cause)), finding
+    # Windows carries on after a crash in a DLL's start-up, so there it shows when the DLL is opened alone.
+    call = "LoadLibrary" if (icd.FOR_WINDOWS, action, place) == (True, "crash", "load") else CALLS[place]
+    words = (machine.subject("bad"), machine.path(library), call, cause.format(machine))
+    assert all(word in finding["message"] for word in words), finding
     assert f"bad: about to {action} at {place}" in finding["evidence"]
     good = result.device("good device 0")
     assert good["status"] == "ok"
@@ -63,7 +66,9 @@ def test_a_fatal_fault_is_named_and_spares_the_healthy_device(machine, action, p
         ("error -11 at build", "build-failed", "CL_BUILD_PROGRAM_FAILURE"),
         ("error -36 at wait", "call-failed", "CL_INVALID_COMMAND_QUEUE"),
         ("error 7 at exit", "driver-crashed", "exit status 7"),
-        ("crash at release", "driver-crashed", "SIGSEGV"),
+        ("crash at release", "driver-crashed", "{0.CRASH}"),
+        ("overflow at context", "driver-crashed", "{0.OVERFLOW}"),
+        ("trap at build", "driver-crashed", "{0.TRAP}"),
     ],
 )
 def test_an_error_code_is_named(machine, fault, code, name):
@@ -71,7 +76,7 @@ def test_an_error_code_is_named(machine, fault, code, name):
     machine.add_driver("bad", fault)
     result = machine.json("check")
     assert (result.status, result.codes("error")) == (1, {code}), result
-    assert name in result.finding(code)["message"]
+    assert name.format(machine) in result.finding(code)["message"]
     assert result.device("good device 0")["measurements"]["copy"]["verified"]
 
 
@@ -101,7 +106,8 @@ def test_a_crash_in_one_property_loses_only_that_property(machine, query, name):
     machine.add_driver("pair", f"crash at property {query} on 1", devices=2)
     good, bad = machine.json("dump").devices
     assert good["properties"].keys() - bad["properties"].keys() == {f"CL_DEVICE_{name}"}
-    assert (bad["status"], bad["property_errors"]) == ("ok", {f"CL_DEVICE_{name}": "crashed with SIGSEGV"})
+    errors = {f"CL_DEVICE_{name}": f"crashed with {machine.CRASH}"}
+    assert (bad["status"], bad["property_errors"]) == ("ok", errors)
 
 
 @pytest.mark.parametrize("action", ["crash", "hang"])
@@ -118,7 +124,7 @@ def test_a_driver_that_dies_of_every_query_is_given_up_on(machine, action):
 def test_a_crash_at_exit_loses_no_data(machine):
     machine.add_driver("late", "crash at exit")
     result = machine.json("bench", "--time", "0.01")
-    assert (result.status, result.finding("driver-crashed")["subject"]) == (1, "late.icd")
+    assert (result.status, result.finding("driver-crashed")["subject"]) == (1, machine.subject("late"))
     assert all(each["verified"] for each in result.devices[0]["measurements"].values())
 
 
@@ -155,7 +161,8 @@ def test_drivers_that_abort_only_together_are_named_and_all_usable(machine, byst
     for number in range(bystanders):
         machine.add_driver(f"other{number}")
     result = machine.json("doctor")
-    assert sorted(result.finding("drivers-clash")["subject"].split(", ")) == ["left.icd", "right.icd"]
+    named = sorted(result.finding("drivers-clash")["subject"].split(", "))
+    assert named == [machine.subject("left"), machine.subject("right")]
     assert [each["trials"]["kernel"]["outcome"] for each in result.devices] == ["passed"] * (2 + bystanders)
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from clinfo_py.remedies import LINUX
+from clinfo_py.remedies import LINUX, WINDOWS
 from clinfo_py.report import Action
 
 
@@ -24,5 +24,5 @@ def test_a_remedy_is_worded_for_the_reports_host(machine, family, command):
     assert finding["command"] == command
 
 
-def test_every_action_has_a_wording_on_linux():
-    assert set(LINUX) == set(Action)
+def test_every_action_has_a_wording_on_some_system():
+    assert {*LINUX, *WINDOWS} == set(Action)

@@ -9,7 +9,8 @@ import msgspec
 from ..report import Report
 from .personal_paths import is_software_folder, redact_paths
 
-UUID = r"(?i:[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})"
+# The id of a class of devices in Windows's registry is the same on every machine.
+UUID = r"(?<!\\Class\\\{)(?i:[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12})"
 # NVIDIA's variables accept the start of one.
 SHORT_UUID = r"(?<=GPU-|MIG-)(?i:[0-9a-f][-0-9a-f]{3,})"
 EMAIL = r"(?<![\w.+-])[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)*\.(?!so\b|service\b)[a-zA-Z]{2,}\b"
@@ -41,7 +42,11 @@ def redact(report: Report, users: set[str], home: str) -> Report:
         return redacted.text
 
     document = _rewrite(msgspec.to_builtins(report), clean_paths)
-    hosts = _any_of({report.host.name, report.host.name.partition(".")[0]})
+    short = report.host.name.partition(".")[0]
+    # Windows also knows a host by 15 capitals.
+    hosts = _any_of(
+        {report.host.name, short, *([short.upper()[:15]] if report.host.family == "windows" else [])}
+    )
     # A user called nvidia or ubuntu identifies nobody, and removing the word would spoil the report.
     people, in_paths = (
         _any_of({name for name in names if not is_software_folder(name)})
@@ -50,7 +55,7 @@ def redact(report: Report, users: set[str], home: str) -> Report:
     # In a path, a user's name counts in any case and with digits after it.
     pattern = re.compile(
         rf"(?P<kept><user>|<private>)|(?P<uuid>{UUID}|{SHORT_UUID})|{EMAIL}"
-        rf"|(?<![^\W_])(?:(?P<host>{hosts})|{people})(?![^\W_])|(?<=/)(?i:{in_paths})(?![^\W\d_])"
+        rf"|(?<![^\W_])(?:(?P<host>{hosts})|{people})(?![^\W_])|(?<=[/\\])(?i:{in_paths})(?![^\W\d_])"
     )
     uuids: dict[str, int] = {}
 

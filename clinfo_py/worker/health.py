@@ -65,10 +65,7 @@ def _read_nvml(address: str, rows: dict[str, Reading]) -> dict[str, Any]:
             answers[row.nvml] = attempt(name, row.nvml, nvml, gpu)
         if (answer := answers[row.nvml]) is not None:
             values[name] = answer if row.part is None else answer[row.part]
-    # Under Windows's display model, NVML counts every program with a window among those that compute.
-    if (
-        not system.has_sysfs
-        and attempt("model", nvml.nvmlDeviceGetCurrentDriverModel, gpu) == nvml.NVML_DRIVER_WDDM
-    ):
+    # For a card that Windows can draw on, NVML counts every program with a window among those that compute.
+    if not system.has_sysfs and not attempt("driver model", nvml.nvmlDeviceGetCurrentDriverModel, gpu):
         values.pop("processes", None)
     return values

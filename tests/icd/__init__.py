@@ -48,6 +48,9 @@ ends the call.
 
     crash                    SIGSEGV (+)
     abort                    SIGABRT (+)
+    overflow                 recurses until the stack ends (+)
+    trap                     an illegal instruction (+)
+    recover                  reads a bad address, handles that itself, and goes on
     exit                     exit(0) (+)
     hang                     never returns (+)
     hang-locked              hangs holding a lock that the driver's other calls take (+)
@@ -136,6 +139,9 @@ from .settings import Setting, write_settings
 __all__ = ["NVML_READINGS", "build", "install", "install_nvml", "size", "text", "uint", "ulong"]
 
 SOURCES = Path(__file__).parent
+# Whether to build for Windows. tools/check-windows.sh sets it.
+FOR_WINDOWS = bool(os.environ.get("TEST_WINDOWS"))
+SUFFIX = ".dll" if FOR_WINDOWS else ".so"
 NVML_READINGS = {
     *("memory_temperature", "memory_temperature_limit", "default_power_limit_mw", "pcie_replays"),
     *("remapped_rows", "remap_pending", "remap_failed", "retired_pages", "retirement_pending"),
@@ -163,13 +169,14 @@ NVML_READINGS = {
     "compute_mode",
     "processes",
     "display_active",
+    "driver_model",
 }
 
 
 def build(folder):
     """Compile the driver into `folder`, and return the library for `install` to copy."""
     sources = sorted(source for source in SOURCES.glob("*.c") if source.name != "nvml.c")
-    return _compile(sources, Path(folder, "test-driver.so"))
+    return _compile(sources, Path(folder, f"test-driver{SUFFIX}"))
 
 
 def install(
@@ -182,7 +189,7 @@ def install(
         *(parse_fault(fault, devices) for fault in faults),
         *reply_settings(name, devices, properties or {}, platform_properties or {}),
     ]
-    copy = Path(folder, f"lib{name}.so").absolute()
+    copy = Path(folder, f"lib{name}{SUFFIX}").absolute()
     copy.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(library, copy)
     write_settings(copy, settings)
@@ -207,8 +214,17 @@ def install_nvml(folder, gpus, fault=None):
     return library.parent
 
 
+def compile_dll(library, *arguments):
+    options = ["-shared", "-static", "-pipe", "-Wall", "-Wno-attributes"]
+    subprocess.run(["x86_64-w64-mingw32-gcc", *options, "-o", library, *arguments], check=True)
+    return library
+
+
 def _compile(sources, library):
     library.parent.mkdir(parents=True, exist_ok=True)
+    if FOR_WINDOWS:
+        return compile_dll(library, *sources, SOURCES / "systems/windows.c", "-pthread")
+    sources = [*sources, SOURCES / "systems/linux.c"]
     # Without nodelete, a loader that closes a driver would set off the faults meant for the process's exit.
     options = ["-shared", "-fPIC", "-pthread", "-Wall", "-Wextra", "-Wl,-z,nodelete"]
     subprocess.run(["cc", *options, "-o", library, *sources, "-ldl"], check=True)

@@ -1,20 +1,18 @@
 /* The real driver that holds memory and runs kernels, loaded at first need. */
 #include "driver.h"
 
-#include <dlfcn.h>
-
 struct backend backend;
+
+#define SLOT(slot, version, result, name, ...) {"cl" #name, slot},
+#define SHARED_SLOT(slot, version, name, implementation) {"cl" #name, slot},
+static const struct slot slots[] = {ENTRY_POINTS(SLOT) SHARED_ENTRY_POINTS(SHARED_SLOT){NULL, 0}};
 
 static const char *open_backend(void) {
     const struct setting *path = find_setting(settings, "backend", ANY);
     if (!path) return "none was given to install()";
-    void *library = dlopen(path->text, RTLD_NOW);
-    void *(*find_extension)(const char *) = library ? dlsym(library, "clGetExtensionFunctionAddress") : NULL;
-    if (!find_extension) return dlerror();
-    int (*get_platforms)(uint32_t, Object **, uint32_t *) = find_extension("clIcdGetPlatformIDsKHR");
-    Object *platform;
-    if (!get_platforms || get_platforms(1, &platform, NULL)) return "it has no platform";
-    backend.dispatch = platform->dispatch;
+    void *platform;
+    const char *problem = open_real_platform(path->text, slots, backend.dispatch, &platform);
+    if (problem) return problem;
     Device *device;
     if (REAL(GetDeviceIDs)(platform, TYPE_ALL, 1, &device, NULL)) return "it has no device";
     backend.device = device;

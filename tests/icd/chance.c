@@ -1,13 +1,7 @@
 /* The faults that strike a share of the commands, at random. */
 #include "driver.h"
 
-#include <sys/random.h>
-
-static uint64_t random_below(uint64_t limit) {
-    uint64_t number;
-    if (getrandom(&number, sizeof number, 0) != sizeof number) abort();
-    return number % limit;
-}
+static uint64_t random_below(uint64_t limit) { return random_number() % limit; }
 
 bool strikes(const char *key, const char *command, const Queue *queue) {
     int device = queue->object.device->index;

@@ -107,7 +107,7 @@ void abort_on_clash(void);
 
 /* backend.c */
 struct backend {
-    void **dispatch;
+    void *dispatch[SLOT_COUNT];
     void *device, *context;
 };
 extern struct backend backend;

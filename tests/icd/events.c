@@ -52,8 +52,7 @@ static uint64_t throttle(const struct command *command) {
     uint64_t end = now();
     if (!rate || command->idle) return end;
     uint64_t due = command->start + (uint64_t)((double)command->throttled_bytes * NANOSECONDS / rate->first);
-    struct timespec deadline = {due / NANOSECONDS, due % NANOSECONDS};
-    while (now() < due) clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL);
+    sleep_until(due);
     return due > end ? due : end;
 }
 

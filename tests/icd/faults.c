@@ -2,12 +2,7 @@
 #include "driver.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <signal.h>
-#include <sys/prctl.h>
 #include <time.h>
-
-enum { GRANDCHILD_SECONDS = 120 };
 
 static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -31,8 +26,8 @@ bool mishandles(const char *what, const void *object) {
 }
 
 void append_line(const char *suffix, int number) {
-    char *path = file_beside(own_library(), suffix);
-    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    char *path = log_path(suffix);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
     dprintf(file, "%d\n", number);
     close(file);
     free(path);
@@ -55,17 +50,15 @@ static void chatter(size_t bytes) {
 }
 
 static void leave_grandchild(void) {
-    signal(SIGTERM, SIG_IGN);
-    pid_t grandchild = fork();
-    if (!grandchild) {
-        sleep_milliseconds(GRANDCHILD_SECONDS * 1000);
-        _exit(0);
-    }
+    int grandchild = start_grandchild();
     append_line("pids", getpid());
     append_line("pids", grandchild);
 }
 
-static void forgo_core_dump(void) { prctl(PR_SET_DUMPABLE, 0); }
+static char recurse(volatile char *outer) {
+    volatile char frame[1024] = {*outer};
+    return frame[0] ? 0 : recurse(frame) + frame[1];
+}
 
 static bool is(const struct setting *action, const char *key) { return !strcmp(action->key, key); }
 
@@ -73,14 +66,16 @@ static _Noreturn void never_return(const struct setting *action) {
     if (is(action, "hang-locked")) pthread_mutex_lock(&driver_lock);
     dprintf(STDERR_FILENO, "%s: about to %s\n", driver_name, action->text);
     if (is(action, "exit")) exit(0);
-    if (is(action, "crash") || is(action, "abort")) forgo_core_dump();
+    if (strncmp(action->key, "hang", 4) && !is(action, "stubborn")) forgo_core_dump();
+    if (is(action, "overflow")) recurse(&(char){0});
+    if (is(action, "trap")) __builtin_trap();
     if (is(action, "abort")) abort();
     if (is(action, "crash")) {
         volatile int *volatile nowhere = NULL;
         *nowhere = 0;
     }
     if (is(action, "stubborn")) leave_grandchild();
-    for (;;) pause();
+    for (;;) sleep(GRANDCHILD_SECONDS);
 }
 
 static int act(const char *place, const Device *device, uint32_t query, const char *source) {
@@ -94,6 +89,7 @@ static int act(const char *place, const Device *device, uint32_t query, const ch
         if (is(action, "huge")) return HUGE_REPLY;
         if (is(action, "sleep")) sleep_milliseconds(action->first);
         else if (is(action, "chatter")) chatter(action->first);
+        else if (is(action, "recover")) touch_bad_address();
         else never_return(action);
     }
     return SUCCESS;
@@ -105,11 +101,11 @@ int inject(const char *place, const Device *device) { return act(place, device, 
 
 int inject_for_source(const Device *device, const char *source) { return act("source", device, 0, source); }
 
-static int is_rival(struct dl_phdr_info *library, size_t size, void *own_path) {
-    return strcmp(library->dlpi_name, own_path) && find_setting(read_settings(library->dlpi_name), "clash", ANY);
+static bool is_rival(const char *library) {
+    return strcmp(library, own_library()) && find_setting(read_settings(library), "clash", ANY);
 }
 
 void abort_on_clash(void) {
-    if (find_setting(settings, "clash", ANY) && dl_iterate_phdr(is_rival, (void *)own_library()))
+    if (find_setting(settings, "clash", ANY) && any_loaded_library(is_rival))
         never_return(&(struct setting){.key = "abort", .text = "abort at load"});
 }

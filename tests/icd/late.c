@@ -1,8 +1,6 @@
 /* The faults that begin at a certain launch of a kernel, as a card's do in the middle of a burn-in. */
 #include "driver.h"
 
-#include <time.h>
-
 enum { MAX_DEVICES = 64, SMALLEST_FLIPPED_TRANSFER = 65536, FLIPPED_BIT = 0x20 };
 
 static struct late {
@@ -37,7 +35,7 @@ bool drops_launch(const Device *device, const char *kernel_name) {
     own->flips_upload |= !!due("late-flip-upload", device, kernel_name);
     own->flips_download |= !!due("late-flip-download", device, kernel_name);
     if (due("late-crash", device, kernel_name)) abort();
-    while (due("late-hang", device, kernel_name)) pause();
+    while (due("late-hang", device, kernel_name)) sleep(1);
     return due("late-drop", device, kernel_name);
 }
 
@@ -61,9 +59,7 @@ void after_launch(struct command *command, const char *kernel_name, size_t group
     if ((found = due("late-flip-first", device, kernel_name))) flip(first, found->second);
     if ((found = due("late-flip-last", device, kernel_name))) flip(last, found->second);
     if ((found = due("late-flip-newest", device, kernel_name))) flip(newest_buffer(device, found->second), found->second);
-    uint64_t end = command->start + groups * state(device)->microseconds_per_group * 1000;
-    struct timespec deadline = {end / 1000000000, end % 1000000000};
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL)) continue;
+    sleep_until(command->start + groups * state(device)->microseconds_per_group * 1000);
 }
 
 void after_transfer(struct command *command, void *host) {

@@ -1,8 +1,6 @@
 /* The faults that change what the backend's compiler is given. */
 #include "driver.h"
 
-#include <regex.h>
-
 enum { MOST_GROUPS = 10 };
 
 /* The text of each such fault is what it looks for, a NUL, and what it puts in. */
@@ -13,6 +11,12 @@ static void rewrite(FILE *result, const char *text, const struct setting *change
         fprintf(result, "%.*s%s", (int)(found - text), text, replacement(change));
     fputs(text, result);
 }
+
+#ifdef _WIN32
+/* mingw has no regular expressions. */
+static void substitute(FILE *result, const char *text, const struct setting *change) { abort(); }
+#else
+#include <regex.h>
 
 static void substitute(FILE *result, const char *text, const struct setting *change) {
     regex_t pattern;
@@ -29,6 +33,7 @@ static void substitute(FILE *result, const char *text, const struct setting *cha
     fputs(text, result);
     regfree(&pattern);
 }
+#endif
 
 /* Sources without the word stay as they are, so the backend finds them in its cache. */
 static void prelude(FILE *result, const char *text, const struct setting *change) {
@@ -42,13 +47,11 @@ static char *apply(const Program *program, const char *key, void (*edit)(FILE *,
     const Device *device = program->object.device;
     if (fault("only-when-optimising", device) && strstr(program->options, "-cl-opt-disable")) return text;
     for (const struct setting *each = settings; (each = find_setting(each, key, device->index)); each = each->next) {
-        char *edited;
-        size_t size;
-        FILE *stream = open_memstream(&edited, &size);
-        edit(stream, text, each);
-        fclose(stream);
+        struct text edited;
+        open_text(&edited);
+        edit(edited.stream, text, each);
         free(text);
-        text = edited;
+        text = close_text(&edited);
     }
     return text;
 }

@@ -1,10 +1,8 @@
 /* A stand-in for libnvidia-ml.so.1 that answers from its settings. A handle is the GPU's "pci" setting. */
 #include "settings.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { SUCCESS, UNINITIALIZED, INVALID_ARGUMENT, NOT_SUPPORTED, NOT_FOUND = 6, INSUFFICIENT_SIZE };
@@ -53,10 +51,10 @@ int nvmlInitWithFlags(unsigned flags) {
     (void)flags;
     if (!settings) settings = read_settings(own_library());
     if (find_setting(settings, "crash", ANY)) {
-        prctl(PR_SET_DUMPABLE, 0);
-        raise(SIGSEGV);
+        forgo_core_dump();
+        *(volatile int *volatile){NULL} = 0;
     }
-    while (find_setting(settings, "hang", ANY)) pause();
+    while (find_setting(settings, "hang", ANY)) sleep(1);
     const struct setting *error = find_setting(settings, "start_error", 0);
     return error ? error->first : SUCCESS;
 }
@@ -105,6 +103,11 @@ static int reading(Gpu gpu, const char *key, unsigned *value) {
 
 #define READING(name, key) \
     int nvmlDeviceGet##name(Gpu gpu, unsigned *value) { return reading(gpu, key, value); }
+
+int nvmlDeviceGetDriverModel_v2(Gpu gpu, unsigned *current, unsigned *pending) {
+    *pending = 0;
+    return reading(gpu, "driver_model", current);
+}
 
 READING(PowerUsage, "power_mw")
 READING(EnforcedPowerLimit, "power_limit_mw")

@@ -26,11 +26,11 @@ static int destroy_program(void *self) {
 Program *CreateProgramWithSource(Context *context, uint32_t count, const char **parts, const size_t *lengths,
                                  int *error) {
     Program *program = create(sizeof *program, context, destroy_program, error);
-    size_t size;
-    FILE *source = open_memstream(&program->source, &size);
+    struct text source;
+    open_text(&source);
     for (uint32_t i = 0; i < count; i++)
-        fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), source);
-    fclose(source);
+        fwrite(parts[i], 1, lengths && lengths[i] ? lengths[i] : strlen(parts[i]), source.stream);
+    program->source = close_text(&source);
     forget_build(program);
     return program;
 }

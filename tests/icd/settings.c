@@ -1,16 +1,9 @@
 #include "settings.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-const char *own_library(void) {
-    Dl_info info;
-    dladdr((void *)own_library, &info);
-    return info.dli_fname;
-}
 
 char *file_beside(const char *library, const char *suffix) {
     char *path;
@@ -33,7 +26,7 @@ static struct setting *read_setting(FILE *file) {
 
 struct setting *read_settings(const char *library) {
     char *path = file_beside(library, "settings");
-    FILE *file = fopen(path, "re");
+    FILE *file = fopen(path, "rb");
     free(path);
     if (!file) return NULL;
     struct setting *list = NULL;

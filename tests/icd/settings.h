@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "system.h"
+
 enum { ANY = -1 };
 
 struct setting {
@@ -19,7 +21,6 @@ struct setting {
 
 /* Several copies share a process, and none may bind to another's symbols. */
 #pragma GCC visibility push(hidden)
-const char *own_library(void);
 char *file_beside(const char *library, const char *suffix);
 struct setting *read_settings(const char *library);
 const struct setting *find_setting(const struct setting *list, const char *key, int device);
