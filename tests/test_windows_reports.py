@@ -35,7 +35,17 @@ def windows_report(gpus, libraries, *platforms):
             platform,
             devices=tuple(
                 Device(
-                    f"{index}:{each}", 0, name, ("gpu",), "ok", None, platform, vendor, place, ordinal=each
+                    f"{index}:{each}",
+                    0,
+                    name,
+                    ("gpu",),
+                    "ok",
+                    None,
+                    platform,
+                    vendor,
+                    place,
+                    ordinal=each,
+                    properties={"CL_DEVICE_MAX_COMPUTE_UNITS": 1},
                 )
                 for each, (name, vendor, place) in enumerate(devices)
             ),
