@@ -25,22 +25,18 @@ class Feature(NamedTuple):
     capability: int
 
 
+def _float_sign(name: str, bits: int) -> str:
+    """Return a pattern for the errors about an absent type. The names of a user's variables do not match."""
+    return (
+        rf"(?:_khr_|_amd_|__opencl_c_|__|(?<![\w']))fp{bits}\b|\bFloat{bits}\b|(?i:{name}.precision)"
+        rf"|(?:unknown type name|undeclared identifier|function) '(?:as_|convert_)?{name}{WIDTHS}(?:_rt.)?'"
+        rf"|type '(?:__private |const )*{name}{WIDTHS}'.* (?:requires|is not allowed|is not supported)"
+    )
+
+
 FEATURES = (
-    Feature(
-        "fp64",
-        "double precision (fp64)",
-        rf"fp64|Float64|(?i:double.precision)"
-        rf"|(?:type|type name|identifier|function) '\w*(?<![a-z])double{WIDTHS}'"
-        r"(?: requires|$|;| is (?:invalid|not supported))",
-        spirv.FLOAT64,
-    ),
-    Feature(
-        "fp16",
-        "half precision (fp16)",
-        rf"fp16|Float16|type '(?:__private )?half{WIDTHS}'.* not allowed|(?:name|identifier) 'half{WIDTHS}'"
-        r"|cannot have __fp16|half.precision|to type '.*half'.* requires",
-        spirv.FLOAT16,
-    ),
+    Feature("fp64", "double precision (fp64)", _float_sign("double", 64), spirv.FLOAT64),
+    Feature("fp16", "half precision (fp16)", _float_sign("half", 16), spirv.FLOAT16),
     Feature(
         "images", "images", r"__opencl_c_images|(?i:images? (?:are|is) not supported)", spirv.IMAGE_BASIC
     ),
@@ -59,7 +55,7 @@ def lack_in_log(device: Device, log: Sequence[LogEntry]) -> tuple[Cause, str] | 
     """Return the cause of a failed build and its words, if the log shows something that the device lacks."""
     errors = "\n".join(each.message for each in log if each.severity == "error")
     for feature in FEATURES:
-        if feature.name not in device.features and re.search(feature.sign, errors, re.MULTILINE):
+        if feature.name not in device.features and re.search(feature.sign, errors):
             return "feature", f"it uses {feature.words}, which the device lacks"
     offered = strings(device.properties, "CL_DEVICE_EXTENSIONS")
     if missing := [name for name in EXTENSION.findall(errors) if name not in offered]:

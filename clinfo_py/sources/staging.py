@@ -57,7 +57,8 @@ class StagedFile:
             if PORTABLE.fullmatch(f"{name}={value}"):
                 words.append(f"-D {name}={value}")
             else:
-                lines.append(f"#define {name} {value}\n")
+                # A final backslash would join the next line to this one.
+                lines.append(f"#define {name} {value}" + ("/**/\n" if value.endswith("\\") else "\n"))
         # A driver whose cache is on has never seen this option.
         words.append(f"-D CLINFO_PY_BUILD_{self._token}")
         if b"include" in main.content:

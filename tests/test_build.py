@@ -1,0 +1,220 @@
+"""`build` on real runtimes, and on the test driver for what they never do."""
+
+import json
+
+import pytest
+from junitparser import JUnitXml
+
+from . import icd, runtimes, spirv
+from .machine import COMPILER
+
+# The simulator compiles twenty times as fast as PoCL.
+QUICK = "oclgrind" if "oclgrind" in runtimes.LIBRARIES else "any"
+GOOD = "kernel void good(global int *out) { out[0] = 1; }\n"
+
+
+def write(machine, files):
+    for name, content in files.items():
+        path = machine.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return list(files)
+
+
+def builds(device):
+    return {each["file"]: each for each in device["builds"]}
+
+
+def causes(device):
+    return [each["cause"] or each["outcome"] for each in device["builds"]]
+
+
+@pytest.fixture
+def quick(machine):
+    machine.add_runtime(QUICK)
+    return machine
+
+
+@pytest.fixture
+def every_runtime(machine):
+    for name in runtimes.NAMES:
+        machine.add_runtime(name)
+    return machine
+
+
+def test_every_runtime_gives_an_error_once_under_the_users_names(every_runtime):
+    folder = 'it\'s "é" here'
+    files = {
+        f"{folder}/main.cl": '#include "sub/outer.h"\nkernel void k(global int*a){\n  a[0] = lost + SUM; }',
+        f"{folder}/macro.cl": "#include HEADER\n",
+        f"{folder}/sub/outer.h": '#include "../inner.h"\n',
+        f"{folder}/inner.h": "\nint f(void) { return left_out_; }\n",
+        "sub/outer.h": "#error the current folder was searched first\n",
+    }
+    names = write(every_runtime, files)[:2]
+    result = every_runtime.run("build", *names, "-D", "SUM=1 + 2", "-D", 'HEADER="inner.h"')
+    errors = [line.partition(" [")[0] for line in result.stdout.splitlines() if ": error: " in line]
+    assert errors == [
+        f"{folder}/inner.h:2:22: error: use of undeclared identifier 'left_out_'",
+        f"{folder}/main.cl:3:10: error: use of undeclared identifier 'lost'",
+        f"{folder}/inner.h:2:22: error: use of undeclared identifier 'left_out_'",
+    ], result
+    assert (result.status, result.stdout.count("source-rejected"), result.stderr) == (1, 2, "")
+    assert "driver" not in result.stdout.replace(str(every_runtime.folder), "")
+
+
+def test_a_bad_option_is_the_users_fault_even_where_it_crashes_the_compiler(every_runtime):
+    result = every_runtime.json("build", *write(every_runtime, {"k.cl": GOOD}), "--options", "bogus")
+    assert (result.status, result.codes("error")) == (1, {"options-rejected"})
+    assert all(causes(device) == ["options"] for device in result.devices)
+
+
+def test_figures_are_those_that_pyopencl_gets(quick):
+    source = "kernel void k(global int *a) { local int t[64]; t[a[0]] = 1; barrier(1); a[1] = t[a[2]]; }"
+    write(quick, {"k.cl": source})
+    script = """
+import clinfo_py, pyopencl as cl
+(kernel,) = clinfo_py.build("k.cl").devices[0].builds[0].kernels
+print(kernel.max_group_size, kernel.local_memory, kernel.preferred_multiple, kernel.private_memory)
+device = cl.get_platforms()[0].get_devices()[0]
+theirs = cl.Program(cl.Context([device]), open("k.cl").read()).build(cache_dir=False).k
+print(*(theirs.get_work_group_info(query, device) for query in (0x11B0, 0x11B2, 0x11B3, 0x11B4)))
+"""
+    ours, theirs = quick.execute("python", "-c", script).stdout.splitlines()
+    assert (ours, ours.split()[1]) == (theirs, "256")
+
+
+def test_files_and_headers_build_as_editors_save_them(quick):
+    names = []
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "latin-1"):
+        main = f'// größe\r\n#include "{encoding}.h"\r\n#include <{encoding}.h>\r\nKERNEL\r\n'
+        header = '#pragma once\r\n/* é */ #include "../my include/last.h"\r\nint once(void) { return 1; }'
+        write(quick, {f"src/{encoding}.h": header.encode(encoding)})
+        names += write(quick, {f"src/{encoding}.cl": main.encode(encoding)})
+    write(quick, {"my include/last.h": "#include <far.h>", "far away/far.h": f"#define KERNEL {GOOD}"})
+    result = quick.json(
+        "build", *names, "./src/utf-8.cl", "-", "--options", '-I "far away"', stdin=GOOD.encode()
+    )
+    found = {
+        name: (each["log"], each["kernels"][0]["name"]) for name, each in builds(result.devices[0]).items()
+    }
+    assert (result.status, found) == (0, dict.fromkeys([*names, "<stdin>"], ([], "good")))
+
+
+def test_a_second_run_has_the_warning_again_and_sees_a_changed_header(machine):
+    machine.add_runtime()
+    write(machine, {"k.cl": f'#include "h.h"\n{GOOD}', "h.h": "#warning mind this\n"})
+    for _ in range(2):
+        result = machine.run("build", "k.cl")
+        assert (result.status, result.stdout.count("h.h:1:2: warning: mind this")) == (0, 1), result
+    write(machine, {"h.h": "#error changed\n"})
+    assert "h.h:1:2: error: changed" in machine.run("build", "k.cl").stdout
+
+
+def test_double_precision_is_named_as_the_cause_on_a_device_without_it(machine):
+    machine.add_runtime("rusticl")
+    files = {
+        "double.cl": "kernel void k(global double *a) { a[0] *= 2; }",
+        "vector.cl": "kernel void k(global float *a) { double4 x = a[0]; a[1] = x.y; }",
+        "typo.cl": "kernel void k(global float *a) { a[0] = 2.0 * b; }",
+    }
+    (device,) = (result := machine.json("build", *write(machine, files))).devices
+    if "fp64" in device["features"]:
+        pytest.skip("this rusticl has double precision")
+    assert causes(device) == ["feature", "feature", "source"]
+    assert "double precision (fp64)" in result.finding("feature-missing")["message"]
+
+
+def test_a_kernel_beyond_the_device_is_an_error_and_a_file_without_one_a_warning(machine):
+    machine.add_driver("one", "kernel-group-limit 128", backend=QUICK)
+    sized = "__attribute__((reqd_work_group_size({}))) kernel void k() {{}}".format
+    files = {
+        "local.cl": "kernel void k(global int *a) { local int t[99999]; t[*a] = 1; barrier(1); *a = t[9]; }",
+        "device.cl": sized("32, 32, 1"),
+        "kernel.cl": sized("256, 1, 1"),
+        "fits.cl": sized("128, 1, 1"),
+        "library.cl": "int f(void) { return 1; }",
+    }
+    result = machine.json("build", *write(machine, files), "--junit", "out.xml")
+    assert causes(result.devices[0]) == ["limit", "limit", "limit", "built", "built"]
+    assert (result.codes("error"), result.codes("warning")) == ({"kernel-too-large"}, {"no-kernel"})
+    (suite,) = JUnitXml.fromfile(machine.folder / "out.xml")
+    assert [case.name.split()[-1] for case in suite if not case.is_passed] == list(files)[:3]
+
+
+def test_a_compiler_that_crashes_or_hangs_is_at_fault_and_the_rest_still_reports(machine):
+    faults = ["crash at source CRASH on 0", "hang at source HANG on 0", "chatter 100000 at build on 1"]
+    faults += ["error -11 at build on 2", "crash at binary on 3"]
+    machine.add_driver("one", *faults, devices=5, backend=QUICK, properties={(4, COMPILER): icd.uint(0)})
+    names = write(machine, {"a.cl": f"// CRASH\n{GOOD}", "b.cl": f"// HANG\n{GOOD}", "c.cl": GOOD})
+    result = machine.json("build", *names, "--timeout", "4")
+    assert [causes(device) for device in result.devices] == [
+        ["driver", "driver", "built"],
+        ["built"] * 3,
+        ["driver"] * 3,
+        ["driver"] * 3,
+        ["device"] * 3,
+    ]
+    errors = (each for each in result.report["findings"] if each["severity"] == "error")
+    assert sorted((each["subject"], each["code"]) for each in errors) == [
+        ("0:0", "driver-crashed"),
+        ("0:0", "driver-hung"),
+        ("0:2", "build-failed"),
+        ("0:3", "driver-crashed"),
+        ("0:4", "not-built"),
+    ]
+
+
+def test_spirv_is_no_pass_on_a_device_that_takes_none(machine):
+    machine.add_driver("one", backend=QUICK)
+    result = machine.run("build", *write(machine, {"k.spv": spirv.module()}))
+    assert (result.status, "k.spv: not built: the device takes no SPIR-V" in result.stdout) == (1, True)
+
+
+def test_spirv_builds_where_the_device_takes_it(every_runtime):
+    files = {"k.spv": spirv.module(), "swapped.spv": spirv.module(order=">"), "cut.spv": spirv.module()[:-4]}
+    result = every_runtime.json("build", *write(every_runtime, files))
+    takers = [device for device in result.devices if "spirv" in device["features"]]
+    if not takers:
+        pytest.skip("no runtime here takes SPIR-V")
+    for device in takers:
+        assert causes(device) == ["built", "built", "source"]
+        assert device["builds"][0]["kernels"][0]["name"] == "nop"
+
+
+def test_a_log_of_megabytes_arrives_whole(quick):
+    lines = (f"#warning number {number} {'.' * 80}\n" for number in range(12_000))
+    result = quick.run("build", *write(quick, {"k.cl": "".join(lines) + GOOD}))
+    assert (result.status, result.stdout.count(": warning: number")) == (0, 12_000)
+    assert "k.cl:12000:2: warning: number 11999 " in result.stdout
+
+
+def test_no_output_overwrites_a_file_a_header_or_a_name_for_source(quick):
+    files = {"k": f'#include "table.txt"\n{GOOD}', "table.txt": "// kept\n", "first.cl": GOOD}
+    write(quick, files)
+    for option, name in (("-o", "k"), ("--junit", "table.txt"), ("--junit", "first.cl")):
+        quick.run("build", option, name, "k").assert_refused(option, name)
+    quick.run("build", "absent.cl").assert_refused("absent.cl", "No such file")
+    assert {name: (quick.folder / name).read_text() for name in files} == files
+
+
+def test_a_saved_build_is_redacted_shown_again_and_no_check_of_the_hardware(quick):
+    quick.env["USER"] = "annika"
+    write(quick, {"k.cl": f'#include "h.h"\n{GOOD}', "inc/h.h": f"#warning from {quick.folder} by annika\n"})
+    arguments = (quick.folder / "k.cl", "-I", quick.folder / "inc")
+    assert quick.run("build", *arguments, "--redact", "-o", "saved.json").status == 0
+    saved = (quick.folder / "saved.json").read_text()
+    assert (str(quick.folder) in saved, "annika" in saved) == (False, False)
+    assert "~/inc/h.h:1:2: warning: from ~ by <user>" in quick.run("build", "--from", "saved.json").stdout
+    for command in (("check", "--from"), ("fleet",)):
+        result = quick.json(*command, "saved.json")
+        assert (result.status, result.codes("error")) == (1, {"not-tested"})
+
+
+def test_a_syntax_error_drains_no_node_and_imports_no_pyopencl(quick):
+    quick.env["CLINFO_PY_DEBUG"] = quick.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    result = quick.run("build", *write(quick, {"k.cl": "oops"}), "-o", "saved.json")
+    assert "clinfo_py.worker.drivers.building" in result.stderr
+    assert ("| pyopencl" in result.stderr, " numpy" in result.stderr) == (False, False)
+    fleet = json.loads(quick.run("fleet", "saved.json", "--json").stdout)
+    assert (result.status, fleet["drain"], fleet["healthy"]) == (1, "", "")
