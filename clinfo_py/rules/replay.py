@@ -1,4 +1,4 @@
-"""Shows a saved run again, as `--from` does for bench, doctor, selftest and stress."""
+"""Shows a saved run again, as `--from` does for bench, build, doctor, selftest and stress."""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
