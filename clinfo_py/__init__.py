@@ -13,6 +13,7 @@ __all__ = [
     "benchmark",
     "build",
     "check",
+    "compare",
     "diff",
     "doctor",
     "fleet",
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from .api.assessing import assess
     from .api.building import build
     from .api.checking import check
+    from .api.comparing import compare
     from .api.picking import pick
     from .api.probing import benchmark, doctor, inspect
     from .api.pyopencl_devices import to_pyopencl
@@ -48,6 +50,7 @@ else:
         "report",
         "saved",
         "api.reports",
+        "api.comparing",
         "api.probing",
         "api.checking",
         "api.picking",

@@ -120,7 +120,7 @@ def test_a_suspend_explains_no_platform_and_a_refused_context(nvidia):
     serve(nvidia, "nvidia", 1, 2, faults=["error -9999 at context"])
     screen = nvidia.run("doctor")
     assert (screen.status, screen.stdout.count("(broken-by-suspend)")) == (1, 1)
-    assert "1 problem found.\n\nerror: 0:0, 0:1: " in screen.stdout
+    assert "1 problem found.\n\nerror: 0:0 (0000:01:00.0), 0:1 (0000:02:00.0): " in screen.stdout
 
 
 def test_a_container_that_lost_its_rights(nvidia):

@@ -110,7 +110,21 @@ def test_the_man_page_is_well_formed(machine):
 
 @pytest.mark.parametrize(
     "command",
-    ["", "list", "dump", "bench", "check", "selftest", "stress", "build", "doctor", "pick", "diff", "fleet"],
+    [
+        "",
+        "list",
+        "dump",
+        "bench",
+        "check",
+        "selftest",
+        "stress",
+        "build",
+        "doctor",
+        "pick",
+        "compare",
+        "diff",
+        "fleet",
+    ],
 )
 def test_help_has_examples_and_loads_no_driver(machine, command):
     machine.env["PYTHONPROFILEIMPORTTIME"] = "1"

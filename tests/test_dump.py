@@ -46,8 +46,8 @@ def test_plain_is_the_classic_report_in_every_locale(machine):
 def test_tables_have_sections_and_human_units(machine):
     machine.add_driver("one", **cards("amd", 7))
     rows = {" ".join(row.split()) for row in machine.run("dump", "--table").stdout.splitlines()}
-    assert {"Summary", "GLOBAL_MEM_SIZE 1 GiB", "MAX_CLOCK_FREQUENCY 1000 MHz"} <= rows
-    assert {"Vendor family amd", "PCI address 0000:07:00.0", "fp64 yes", "fp16 no"} <= rows
+    assert {"Memory", "GLOBAL_MEM_SIZE 1 GiB", "MAX_CLOCK_FREQUENCY 1000 MHz"} <= rows
+    assert {"Type GPU, Test Vendor (amd)", "PCI 0000:07:00.0"} <= rows
 
 
 def test_a_query_is_asked_only_where_it_applies(machine):

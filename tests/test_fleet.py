@@ -49,7 +49,10 @@ def test_a_tight_fleet_tolerates_a_small_step(machine, saved_check):
         (machine.folder / f"node{number}.json").write_text(json.dumps(report))
     result = machine.shell("clinfo-py fleet node*.json")
     assert (result.status, "5 nodes: node[0-4]" in result.stdout) == (0, True)
-    assert "warning: node2: 0:0" in machine.shell("clinfo-py fleet node*.json --tolerance 2%").stdout
+    assert (
+        "node2: 0:0: copy at 95% of the median"
+        in machine.shell("clinfo-py fleet node*.json --tolerance 2%").stdout
+    )
 
 
 def test_a_broken_file_or_failed_device_is_a_finding_about_its_node(machine, saved_check):

@@ -25,8 +25,8 @@ def test_a_real_runtime_gives_a_context_and_a_queue(machine, runtime):
 def test_the_table_shows_every_column(machine):
     machine.add_driver("one")
     rows = [row.split("  ") for row in machine.run("list", "--table").stdout.splitlines()]
-    cells = [cell.strip() for cell in rows[2] if cell.strip()]
-    assert cells == ["0:0", "0", "one device 0", "Test Vendor", "gpu", "1.2", "1.0", "4", "1 GiB", "ok"]
+    cells = [cell.strip() for cell in rows[1] if cell.strip()]
+    assert cells == ["0:0", "one device 0", "GPU", "4", "1 GiB", "1.2", "1.0", "Test Vendor", "ok"]
 
 
 def test_a_failed_device_keeps_its_number_and_tells_the_stage(machine):

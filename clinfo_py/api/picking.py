@@ -73,6 +73,7 @@ def _locate_in_pyopencl(machine: MachineProbe, device: Device) -> list[Finding]:
 def _narrow_to_best(
     report: Report, selection: Selection, best: Device | Finding | None, needs: Needs, by: str
 ) -> Report:
+    report = replace(report, choice=ranking.choice(report, selection, needs, by) if best else None)
     if isinstance(best, Device):
         narrowed = narrow(report, parse_selection(best.id, ()), [best])
         if needs.requirements:

@@ -8,6 +8,7 @@ from ..defaults import TIMEOUT, TOLERANCE
 from ..errors import UsageError
 from ..report import Report
 from ..report.comparison import Difference, Fleet
+from ..report.identity import share_no_device
 from ..rules.diagnosis import diagnose
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
@@ -80,7 +81,10 @@ def diff(
         after = diagnose(opened(new))
         errors = (*unfinished, *new_errors(before, after))
         return Difference(
-            differences(before, after, fraction, patterns), errors, capture_notes(before, after)
+            differences(before, after, fraction, patterns),
+            errors,
+            capture_notes(before, after),
+            share_no_device(before, after),
         )
     from .probing import probe_like
 
@@ -89,6 +93,7 @@ def diff(
         differences(before, now, fraction, patterns),
         tuple(dict.fromkeys((*unfinished, *now.errors, *new_errors(before, now)))),
         capture_notes(before, now),
+        share_no_device(before, now),
     )
 
 

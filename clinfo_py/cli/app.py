@@ -14,7 +14,7 @@ from .. import __version__
 from ..errors import UsageError
 from ..systems import system
 from .commands import COMMANDS
-from .options import OPTIONAL_VALUES, OutputOptions
+from .options import OPTIONAL_VALUES, STDIN_ITEM, OutputOptions
 
 HELP = """List, validate, benchmark and diagnose OpenCL devices, even when a driver is broken.
 
@@ -43,6 +43,9 @@ def run(arguments: list[str]) -> int:
 
             # In place, so that a run that fails still knows which files are its inputs.
             arguments[:] = expanded(app, arguments)
+    arguments = [
+        f" {word}" if first == "compare" and word.startswith(STDIN_ITEM) else word for word in arguments
+    ]
     try:
         status = app(_with_empty_values(arguments), prog_name="clinfo-py", standalone_mode=False)
     except typer.TyperException as error:

@@ -10,6 +10,9 @@ from ..defaults import DEVICE_TYPES
 
 # Options whose value may be left out. They then arrive as "".
 OPTIONAL_VALUES = {"--memory", "--report"}
+# How an item of `compare` starts that selects from standard input. typer would take it for an option, so it
+# arrives after a space.
+STDIN_ITEM = "-@"
 
 
 def completions(words: Iterable[str], incomplete: str) -> list[str]:
@@ -32,6 +35,17 @@ def _complete_profile(incomplete: str) -> list[str]:
     from ..api.profiles import shipped_names
 
     return [name for name in shipped_names() if name.startswith(incomplete.lower())]
+
+
+def _complete_property(incomplete: str) -> list[str]:
+    from ..rules.property_filter import PROPERTY_WORDS
+
+    return completions(PROPERTY_WORDS, incomplete)
+
+
+def restored(word: str) -> str:
+    """Return an argument as it was typed, if it was disguised to pass typer."""
+    return word[1:] if word.startswith(f" {STDIN_ITEM}") else word
 
 
 def whole_number(value: str | int) -> int:
@@ -79,6 +93,15 @@ ProfileOption = Annotated[
         help="An application's requirements: darktable, gromacs, hashcat, llama.cpp, openmm, or a TOML file. "
         "Repeatable.",
         autocompletion=_complete_profile,
+    ),
+]
+PropertyOption = Annotated[
+    list[str] | None,
+    Option(
+        "--prop",
+        metavar="TEXT",
+        help="Only properties whose name holds this text, in any case, with - for _. Repeatable.",
+        autocompletion=_complete_property,
     ),
 ]
 NoValidateOption = Annotated[bool, Option("--no-validate", help="Make no context or queue.")]

@@ -1,10 +1,13 @@
 """The pieces that a view is made of, and their plain text. styled.py draws the same pieces for a terminal."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 # Colours that read on dark and on light backgrounds.
 GOOD, BAD, CAUTION, ACCENT = "green", "bold red", "color(166)", "color(32)"
+# The spaces between two columns.
+GAP = 2
 
 
 class Canvas(NamedTuple):
@@ -34,29 +37,73 @@ class RightAligned(str):
 
 
 class Grid(NamedTuple):
-    """A table. Empty headings are not shown."""
+    """A table. Empty headings are not shown.
+
+    A text that is too long for the column `flowing` runs on across the table, and the rest of its row
+    follows below it.
+    """
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Span | str]]
     indent: int = 0
+    flowing: int | None = None
 
     def widths(self) -> list[int]:
         return [
-            max(len(text_of(cell)) for cell in column)
+            max(display_width(text_of(cell)) for cell in column)
             for column in zip(self.headings, *self.rows, strict=True)
         ]
 
     @property
     def width(self) -> int:
-        return self.indent + sum(self.widths()) + 2 * (len(self.headings) - 1)
+        return self.indent + sum(self.widths()) + GAP * (len(self.headings) - 1)
+
+    def fits(self, canvas: Canvas) -> bool:
+        return canvas.width is None or self.width <= canvas.width
+
+    def long_rows(self, canvas: Canvas) -> int:
+        """Return how many rows have a text that is too long for the flowing column."""
+        if canvas.width is None or self.flowing is None:
+            return 0
+        room = self.widths()[self.flowing] - (self.width - canvas.width)
+        return sum(display_width(text_of(row[self.flowing])) > room for row in self.rows)
+
+    def with_columns(self, indices: Sequence[int]) -> "Grid":
+        return Grid(
+            [self.headings[each] for each in indices],
+            [[row[each] for each in indices] for row in self.rows],
+            self.indent,
+            indices.index(self.flowing) if self.flowing is not None and self.flowing in indices else None,
+        )
 
     def without_empty_columns(self) -> "Grid":
-        used = [index for index in range(len(self.headings)) if any(text_of(row[index]) for row in self.rows)]
-        return Grid(
-            [self.headings[each] for each in used],
-            [[row[each] for each in used] for row in self.rows],
-            self.indent,
+        return self.with_columns(
+            [index for index in range(len(self.headings)) if any(text_of(row[index]) for row in self.rows)]
         )
+
+    def fitted(self, canvas: Canvas, *lesser: str) -> "Grid":
+        """Drop the columns with these headings, one at a time, until the table fits."""
+        grid = self
+        for heading in lesser:
+            if not grid.fits(canvas):
+                grid = grid.with_columns(
+                    [index for index, each in enumerate(grid.headings) if each != heading]
+                )
+        return grid
+
+    def bands(self, canvas: Canvas, wrapped_to: int = 1 << 30) -> list["Grid"]:
+        """Split the columns over tables that fit once they are wrapped, each with the first column."""
+        first, *widths = self.widths()
+        room = (canvas.width or 1 << 30) - self.indent - min(first, (canvas.width or first) // 2)
+        needed = max((min(each, wrapped_to) + GAP for each in widths), default=1)
+        is_whole = sum(min(each, wrapped_to) + GAP for each in widths) <= room
+        number = 1 if is_whole else math.ceil(len(widths) / max(room // needed, 1))
+        size = math.ceil(len(widths) / number) if widths else 1
+        indices = range(1, len(widths) + 1)
+        return [
+            self.with_columns([0, *indices[start : start + size]])
+            for start in range(0, len(widths) or 1, size)
+        ]
 
 
 class Field(NamedTuple):
@@ -78,6 +125,15 @@ def printable(text: str) -> str:
         if text.isprintable()
         else "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     )
+
+
+def display_width(text: str) -> int:
+    """Return how many of a terminal's cells the text takes. An ideograph takes two."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def text_of(cell: Span | str) -> str:
@@ -104,7 +160,9 @@ def _plain_lines(block: Block) -> Iterator[str]:
     for row in [block.headings, *block.rows] if any(block.headings) else block.rows:
         cells = zip(block.headings, map(text_of, row), widths, strict=True)
         padded = (
-            text.rjust(width) if isinstance(heading, RightAligned) else text.ljust(width)
+            (text.rjust if isinstance(heading, RightAligned) else text.ljust)(
+                width + len(text) - display_width(text)
+            )
             for heading, text, width in cells
         )
-        yield (margin + "  ".join(padded)).rstrip()
+        yield (margin + (" " * GAP).join(padded)).rstrip()

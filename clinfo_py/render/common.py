@@ -1,11 +1,12 @@
 """Wording that several views share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Finding, Health, Loader, Platform, Report, Value, kinds
 from ..report.finding import InCheck
 from ..report.health import READINGS
+from ..report.reasons import joined_by_cause, named
 from ..units import format_size
 from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Line, Span, line
 
@@ -19,7 +20,14 @@ def embedded_mark(owner: Device | Platform) -> str:
 
 
 def device_name(device: Device) -> str:
-    return f"{device.name}{embedded_mark(device)}"
+    return f"{device.full_name}{embedded_mark(device)}"
+
+
+def addresses_of_namesakes(report: Report) -> dict[str, str]:
+    """Return each device's PCI address by its id, if some name repeats, and otherwise nothing."""
+    placed = [each for each in report.with_unselected().devices if each.pci_address]
+    repeats = len({each.name for each in placed}) < len(placed)
+    return {each.id: each.pci_address or "" for each in placed if repeats}
 
 
 def device_heading(device: Device) -> Line:
@@ -65,16 +73,41 @@ def reading_text(health: Health, name: str) -> str:
     return show(health) if show else health.text(name)
 
 
-def finding_blocks(finding: Finding, *, with_advice: bool = True) -> Iterator[Block]:
+def finding_blocks(
+    finding: Finding, *, with_advice: bool = True, repeats: Sequence[Finding] = ()
+) -> Iterator[Block]:
     label = Span(finding.severity, SEVERITY_STYLES[finding.severity])
     subject = "" if finding.kind.in_check is InCheck.NO_DEVICE else f"{finding.subject}: "
     yield line(label, f": {subject}{finding.message} ", Span(f"({finding.code})", "dim"))
     yield from evidence_blocks(finding)
+    yield from repeat_blocks(finding, repeats)
     yield from consequence_blocks(finding)
     if with_advice and finding.advice:
         yield line(finding.advice, indent=2)
     if with_advice and finding.command:
         yield Line([Span("$ ", "dim"), Span(finding.command, ACCENT)], indent=2, verbatim=True)
+
+
+def cause_blocks(findings: Iterable[Finding], report: Report | None = None) -> Iterator[Block]:
+    """Yield the findings with each cause once. With their report, cards are named by their addresses too."""
+    for cause in joined_by_cause(findings):
+        yield from finding_blocks(named(report, cause), repeats=cause.repeats)
+
+
+def repeat_blocks(finding: Finding, repeats: Sequence[Finding]) -> Iterator[Block]:
+    """Yield the other tests that a cause broke, and how, if in another way."""
+    stages: dict[str, dict[str, None]] = {}
+    for each in repeats:
+        # Wrong data is wrong in another place in each test.
+        is_same = each.fault == finding.fault or each.kind is kinds.WRONG_DATA
+        how = each.message if not each.stage else "" if is_same else each.fault
+        stages.setdefault(how, {})[each.stage] = None
+    stages.pop(finding.message, None)
+    for how, tests in list(stages.items())[:SHOWN_CONSEQUENCES]:
+        where = f" in {', '.join(tests)}" if any(tests) else ""
+        yield line(Span(f"Also{where}: {how}" if how else f"Also{where}.", "dim"), indent=2)
+    if (more := len(stages) - SHOWN_CONSEQUENCES) > 0:
+        yield line(Span(f"And {more} more.", "dim"), indent=2)
 
 
 def evidence_blocks(finding: Finding) -> Iterator[Block]:
@@ -112,10 +145,9 @@ def notes(report: Report) -> Iterator[Block]:
         each for each in warnings if each.subject in ids or each.kind in (kinds.NO_MATCH, kinds.NONE_SUITS)
     ]
     about_host = [each for each in warnings if each not in about_devices]
-    for finding in (*report.capture_notes, *report.errors, *about_devices):
-        yield from finding_blocks(finding)
+    yield from cause_blocks((*report.capture_notes, *report.errors, *about_devices), report)
     if report.command == "doctor":
-        yield from (block for each in about_host for block in finding_blocks(each))
+        yield from cause_blocks(about_host)
     elif about_host:
         first = next((each for each in about_host if each.kind is kinds.NO_DEVICE), about_host[0])
         subject = f"{first.subject}: " if first.subject in unselected else ""

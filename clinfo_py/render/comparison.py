@@ -1,14 +1,14 @@
-"""What `diff` and `fleet` print."""
+"""What `diff` prints."""
 
+import shlex
 from collections.abc import Iterator
 from itertools import groupby
 
-from ..hostnames import fold
 from ..report import Value
-from ..report.comparison import Change, Difference, Fleet
-from ..units import count, format_figure
-from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Span, line
-from .common import SEVERITY_STYLES, human_value, raw_value
+from ..report.comparison import Change, Difference
+from ..units import format_figure
+from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Canvas, Field, Line, Span, line
+from .common import human_value, raw_value
 
 
 def difference_view(difference: Difference, canvas: Canvas) -> Iterator[Block]:
@@ -38,6 +38,12 @@ def difference_view(difference: Difference, canvas: Canvas) -> Iterator[Block]:
                 yield Field(change.name, change_text(change, canvas), width, indent=2)
 
 
+def compare_hint(old: str, new: str | None) -> Iterator[Block]:
+    """Yield the command that sets two reports side by side. Without `new`, the second is this machine."""
+    yield line("These have no device in common. To see how their devices differ, run:")
+    yield Line([Span(shlex.join(["clinfo-py", "compare", old, new or "@"]), ACCENT)], 2, verbatim=True)
+
+
 def change_text(change: Change, canvas: Canvas) -> str:
     if change.kind == "selftest" and (change.gained or change.lost):
         parts = {"now fails": change.gained, "no longer fails": change.lost}
@@ -58,29 +64,3 @@ def change_text(change: Change, canvas: Canvas) -> str:
 
     # Rounding may hide the very difference.
     return " -> ".join(both(canvas.width is not None and len(set(both(True))) == 2))
-
-
-def fleet_view(fleet: Fleet, canvas: Canvas) -> Iterator[Block]:
-    odd = {finding.subject for finding in fleet.findings}
-    summary = (
-        f"{count(fleet.nodes, 'node')} in {count(len(fleet.groups), 'group')}; {len(odd)} with findings."
-    )
-    yield line(Span(summary, CAUTION if fleet.exit_status else GOOD))
-    if fleet.groups and not fleet.tested:
-        yield line("No report holds a test, so only the hardware and drivers were compared.")
-    for group in fleet.groups:
-        yield line()
-        yield line(Span(f"{count(len(group.hosts), 'node')}: ", "bold"), group.folded)
-        yield from (line(text, indent=2) for text in group.devices or ["no devices"])
-        yield from (line(Span(f"differs: {text}", CAUTION), indent=2) for text in group.differences)
-    hosts: dict[tuple[str, str, str], list[str]] = {}
-    for finding in sorted(fleet.findings, key=lambda each: each.severity != "error"):
-        hosts.setdefault((finding.severity, finding.code, finding.message), []).append(finding.subject)
-    if hosts:
-        yield line()
-    for (severity, code, message), names in hosts.items():
-        yield line(
-            Span(severity, SEVERITY_STYLES[severity]),
-            f": {fold(names)}: {message} ",
-            Span(f"({code})", "dim"),
-        )

@@ -1,10 +1,9 @@
 """What `doctor` prints: the verdict, the findings, and then the chain from loader to kernel."""
 
-from collections.abc import Iterable, Iterator
-
-from msgspec.structs import replace
+from collections.abc import Iterator
 
 from ..report import Device, Finding, Report, kinds
+from ..report.reasons import Cause, joined_by_cause, named
 from ..units import count
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Line, Span, line
 from .common import device_name, finding_blocks, loader_text
@@ -18,8 +17,8 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     yield from chain_view(report)
 
 
-def _problems(report: Report) -> list[Finding]:
-    return _joined(
+def _problems(report: Report) -> list[Cause]:
+    return joined_by_cause(
         each for each in report.findings if each.severity != "info" and each.kind is not kinds.NO_DEVICE
     )
 
@@ -33,7 +32,7 @@ def headline(report: Report) -> Line:
         )
     if report.devices and not problems:
         return line(Span("All clear", GOOD), f": {count(working, 'device')} working.")
-    if any(each.kind is kinds.NO_MATCH for each in problems):
+    if any(each.finding.kind is kinds.NO_MATCH for each in problems):
         return line(Span("No device matches the selection.", BAD))
     total = count(len(report.devices), "device")
     devices = f"{working} of {total} working" if report.devices else "No OpenCL device"
@@ -44,26 +43,14 @@ def headline(report: Report) -> Line:
 def findings_view(report: Report) -> Iterator[Block]:
     yield headline(report)
     notable = [each for each in report.findings if each.severity == "info" and _is_worth_showing(each)]
-    for finding in sorted((*_problems(report), *notable), key=_urgency):
+    for cause in sorted(
+        (*_problems(report), *joined_by_cause(notable)), key=lambda each: _urgency(each.finding)
+    ):
         yield line()
-        yield from finding_blocks(finding)
+        yield from finding_blocks(named(report, cause), repeats=cause.repeats)
     if any(each.kind.quotes_driver for each in report.errors):
         yield line()
         yield line("The option --report writes all this down for the driver's bug tracker.")
-
-
-def _joined(findings: Iterable[Finding]) -> list[Finding]:
-    """Return the findings, with a cause that several devices share as one."""
-    joined: dict[object, Finding] = {}
-    for each in findings:
-        key = (each.code, each.message, each.command) if each.consequences else each
-        if first := joined.get(key):
-            joined[key] = replace(first, subject=f"{first.subject}, {each.subject}").explaining(
-                *each.consequences
-            )
-        else:
-            joined[key] = each
-    return list(joined.values())
 
 
 def _is_worth_showing(info: Finding) -> bool:

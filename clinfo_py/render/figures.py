@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..catalogue.benchmarks import BENCHMARKS, title_of
 from ..report import Device, Measurement, Report
 from ..units import figure_and_unit, format_figure, format_size
 from .blocks import ACCENT, BAD, CAUTION, Block, Canvas, Grid, Line, RightAligned, Span, line
@@ -30,27 +31,43 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
         yield from _table(device, canvas)
         for test, points in device.sweeps.items():
             yield from _chart(test, points, canvas)
-        if device.sweeps:
-            yield line()
-            yield _sweep_table(device)
+        for unit in dict.fromkeys(points[0].unit for points in device.sweeps.values()):
+            for grid in sweep_table(device, unit).bands(canvas):
+                yield line()
+                yield grid
 
 
 def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
     figures = device.figures
-    rows = [_row(test, each, canvas) for test, each in figures.items()]
-    grid = Grid(HEADINGS, rows, indent=2).without_empty_columns()
-    has_room = canvas.width is None or grid.width <= canvas.width
-    if rows:
-        yield grid if has_room else Grid(HEADINGS[:-1], [row[:-1] for row in rows], 2).without_empty_columns()
-    reasons = {test: each.reason for test, each in device.measurements.items() if test not in figures}
-    for reason, tests in _grouped(reasons):
-        has_failed = any(each.failed and each.reason == reason for each in device.measurements.values())
-        yield line(f"{tests}: ", Span(reason, BAD if has_failed else ""), indent=2)
+    grid = _grid(figures, canvas, BAR_CELLS)
+    has_room = grid.fits(canvas)
+    if not grid.fitted(canvas, "Counts").fits(canvas):
+        grid = _grid(figures, canvas, BAR_CELLS // 2)
+    if figures:
+        yield (
+            grid
+            if has_room
+            else grid.with_columns([index for index, each in enumerate(grid.headings) if each != "Counts"])
+        )
+    yield from unmeasured(device)
     if not has_room:
         for counted, tests in _grouped({test: each.counted for test, each in figures.items()}):
             yield line(Span(f"{tests}: {counted}", "dim"), indent=2)
     if figures:
         yield line(Span(clock_note(device), "dim"), indent=2)
+
+
+def unmeasured(device: Device) -> Iterator[Line]:
+    """Yield why tests have no figure, each reason once."""
+    reasons = {test: each.reason for test, each in device.measurements.items() if test not in device.figures}
+    for reason, tests in _grouped(reasons):
+        has_failed = any(each.failed and each.reason == reason for each in device.measurements.values())
+        yield line(f"{tests}: ", Span(reason, BAD if has_failed else ""), indent=2)
+
+
+def _grid(figures: dict[str, Measurement], canvas: Canvas, bar_cells: int) -> Grid:
+    rows = [_row(test, each, canvas, bar_cells) for test, each in figures.items()]
+    return Grid(HEADINGS, rows, indent=2, flowing=0).without_empty_columns()
 
 
 def clock_note(device: Device) -> str:
@@ -69,26 +86,27 @@ def _grouped(by_test: dict[str, str | None]) -> list[tuple[str, str]]:
     return [(text, ", ".join(tests)) for text, tests in groups.items()]
 
 
-def _row(test: str, measurement: Measurement, canvas: Canvas) -> list[Span | str]:
+def _row(test: str, measurement: Measurement, canvas: Canvas, bar_cells: int) -> list[Span | str]:
     value = measurement.figure or 0
     number, unit = figure_and_unit(value, measurement.unit)
     share = value / measurement.limit if measurement.limit else None
+    # In plain text, the test's name stays one word for programs.
+    direction = BENCHMARKS[test].spelled_out if test in BENCHMARKS and canvas.width is None else ""
     return [
-        test,
+        title_of(test) if canvas.width else test,
         Span(number, "bold"),
         unit,
         f"{measurement.spread or 0:.1%}",
         format_size(measurement.size) if measurement.size else "",
-        "" if share is None else Span(f"{_bar(share, canvas)}{share:.0%}", ACCENT),
+        "" if share is None else Span(f"{_bar(share, canvas, bar_cells)}{share:.0%}", ACCENT),
         Span(", ".join(measurement.flags), CAUTION),
-        Span(measurement.counted or "", "dim"),
+        Span(", ".join(filter(None, [measurement.counted, direction])), "dim"),
     ]
 
 
-def _bar(share: float, canvas: Canvas) -> str:
+def _bar(share: float, canvas: Canvas, cells: int) -> str:
     if canvas.width is None:
         return ""
-    cells = BAR_CELLS if canvas.width >= 72 else BAR_CELLS // 2
     full, empty = "█░" if canvas.unicode else "#."
     return (full * round(min(share, 1) * cells)).ljust(cells, empty) + " "
 
@@ -100,7 +118,7 @@ def _chart(test: str, points: Sequence[Measurement], canvas: Canvas) -> Iterator
     step = max(min(((canvas.width or 80) - len(top) - 4) // len(points), 4), 1)
     glyphs = EIGHTHS if canvas.unicode else "    ....#"
     yield line()
-    yield line(Span(test, "bold"), indent=2)
+    yield line(Span(title_of(test), "bold"), indent=2)
     for row in reversed(range(CHART_ROWS)):
         heights = (round((each.figure or 0) / peak * CHART_ROWS * 8) - row * 8 for each in points)
         columns = "".join(
@@ -117,14 +135,18 @@ def _chart(test: str, points: Sequence[Measurement], canvas: Canvas) -> Iterator
     )
 
 
-def _sweep_table(device: Device) -> Grid:
+def sweep_table(device: Device, unit: str) -> Grid:
+    sweeps = {test: points for test, points in device.sweeps.items() if points[0].unit == unit}
     by_size: dict[int, dict[str, str]] = {}
-    for test, points in device.sweeps.items():
+    for test, points in sweeps.items():
         for each in points:
             if each.size and each.figure:
                 by_size.setdefault(each.size, {})[test] = figure_and_unit(each.figure, each.unit)[0]
     rows = [
-        [format_size(size), *(by_size[size].get(test, "") for test in device.sweeps)]
-        for size in sorted(by_size)
+        [format_size(size), *(by_size[size].get(test, "") for test in sweeps)] for size in sorted(by_size)
     ]
-    return Grid([RightAligned("GB/s at"), *(RightAligned(test) for test in device.sweeps)], rows, indent=2)
+    return Grid(
+        [RightAligned(f"{figure_and_unit(1, unit)[1]} at"), *(RightAligned(test) for test in sweeps)],
+        rows,
+        indent=2,
+    )

@@ -1,25 +1,22 @@
 """What `list` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..properties.records import opencl_version_text
 from ..report import Device, Report
-from ..units import count, format_size
-from .blocks import BAD, Block, Canvas, Grid, RightAligned, Span, line
-from .common import STATUS_STYLES, device_name, embedded_mark, platform_heading
+from ..report.identity import group_by_hardware
+from ..units import format_size
+from .blocks import BAD, CAUTION, Block, Canvas, Grid, RightAligned, Span, line, text_of
+from .common import STATUS_STYLES, addresses_of_namesakes, device_name, embedded_mark
 
 HEADINGS = (
-    "P:D",
-    RightAligned("#"),
-    "Name",
-    "Vendor",
-    "Type",
-    "OpenCL",
-    "Driver",
-    RightAligned("Units"),
-    RightAligned("Memory"),
-    "Status",
+    *("P:D", "Name", "PCI address", "Same card", "Type"),
+    *(RightAligned("Units"), RightAligned("Memory")),
+    *("OpenCL", "Driver", "Vendor", "Status"),
 )
+# The columns that a narrow terminal leaves to the table of platforms, in the order in which they go.
+LESSER = ("Vendor", "Driver", "OpenCL", "Units")
+USUAL_WIDTH = 80
 
 
 def plain_view(report: Report) -> Iterator[Block]:
@@ -37,42 +34,76 @@ def plain_view(report: Report) -> Iterator[Block]:
 
 
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
-    # A row that would have to be folded reads better as two lines.
-    fits = Grid(HEADINGS, [_row(device) for device in report.devices], 2).width <= (canvas.width or 1 << 30)
+    shown = device_table(report, canvas)
+    if report.devices:
+        yield shown
+        yield line()
+    yield from _platforms(report, shown.headings)
+    failures: dict[tuple[str, str], list[str]] = {}
+    for device in (each for each in report.devices if each.failure):
+        failures.setdefault((device.status, str(device.failure)), []).append(device.id)
+    for (status, failure), ids in failures.items():
+        yield line(Span(f"{', '.join(ids)} {status}", BAD if status == "failed" else CAUTION), f": {failure}")
+
+
+def device_table(report: Report, canvas: Canvas) -> Grid:
+    """Return a row for each device, with as many columns as leave it one line."""
+    grid = _whole_table(report)
+    *others, last = LESSER
+    narrow = grid.fitted(canvas, *others)
+    narrowest = narrow.fitted(canvas, last)
+    # The last of them stays if the names need lines of their own even without it.
+    is_no_gain = narrowest.long_rows(canvas) == narrow.long_rows(canvas)
+    return narrow if is_no_gain and (canvas.width or 0) >= USUAL_WIDTH else narrowest
+
+
+def _platforms(report: Report, shown: Sequence[str]) -> Iterator[Block]:
+    """Yield a line for each platform, with the columns that the devices' table had no room for."""
+    whole = _whole_table(report)
+    moved = [index for index, each in enumerate(whole.headings) if each not in shown]
+    by_id = {device.id: row for device, row in zip(report.devices, whole.rows, strict=True)}
+    rows = []
     for platform in report.platforms:
-        yield platform_heading(platform)
-        if not platform.devices:
-            yield line(Span("no devices", "dim"), indent=2)
-        elif fits:
-            yield Grid(HEADINGS, [_row(device) for device in platform.devices], indent=2)
-        for device in platform.devices:
-            if not fits:
-                yield from _two_lines(device)
-            if device.failure:
-                yield line(
-                    Span(f"{device.id} {device.failure}", BAD if device.status == "failed" else ""), indent=4
-                )
+        lack = "" if platform.devices else ", no devices"
+        title = f"{platform.index}: {platform.name}{embedded_mark(platform)}{lack}"
+        values = (
+            dict.fromkeys(text_of(by_id[each.id][index]) for each in platform.devices) for index in moved
+        )
+        rows.append([title, *(", ".join(filter(None, each)) for each in values)])
+    if moved:
+        yield Grid(["Platform", *(str(whole.headings[index]) for index in moved)], rows, flowing=0)
+    else:
+        yield from (line(f"Platform {title}") for (title,) in rows)
 
 
-def _row(device: Device) -> list[Span | str]:
+def _whole_table(report: Report) -> Grid:
+    addresses, twins = addresses_of_namesakes(report), _twins(report)
+    rows = [_row(each, addresses.get(each.id, ""), twins.get(each.id, "")) for each in report.devices]
+    return Grid(HEADINGS, rows, flowing=1).without_empty_columns()
+
+
+def _twins(report: Report) -> dict[str, str]:
+    """Return, for each entry of a card that is offered more than once, the ids of its other entries."""
+    groups = group_by_hardware([each for each in report.with_unselected().devices if not each.is_cpu])
+    return {
+        device.id: " ".join(other.id for other in entries if other is not device)
+        for entries in groups
+        for device in entries
+    }
+
+
+def _row(device: Device, address: str, twins: str) -> list[Span | str]:
     memory = device.integer("CL_DEVICE_GLOBAL_MEM_SIZE")
     return [
         Span(device.id, "bold"),
-        str(device.number),
         device_name(device),
-        device.text("CL_DEVICE_VENDOR") or "?",
-        "/".join(device.types) or "?",
-        opencl_version_text(device) or device.text("CL_DEVICE_VERSION") or "?",
-        device.text("CL_DRIVER_VERSION") or "?",
-        str(device.integer("CL_DEVICE_MAX_COMPUTE_UNITS") or "?"),
-        format_size(memory) if memory else "?",
+        address,
+        Span(twins and f"= {twins}", CAUTION),
+        device.type_text,
+        str(device.integer("CL_DEVICE_MAX_COMPUTE_UNITS") or ""),
+        format_size(memory) if memory else "",
+        opencl_version_text(device) or device.text("CL_DEVICE_VERSION"),
+        device.text("CL_DRIVER_VERSION"),
+        device.text("CL_DEVICE_VENDOR"),
         Span(device.status, STATUS_STYLES[device.status]),
     ]
-
-
-def _two_lines(device: Device) -> Iterator[Block]:
-    id, number, name, vendor, kind, version, driver, _, memory, status = _row(device)
-    units = count(device.integer("CL_DEVICE_MAX_COMPUTE_UNITS"), "unit")
-    yield line(id, "  ", name, "  ", status, indent=2)
-    yield line(f"#{number}, {kind}, {units}, {memory}, OpenCL {version}", indent=len(device.id) + 4)
-    yield line(f"{vendor}, driver {driver}", indent=len(device.id) + 4)

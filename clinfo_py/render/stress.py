@@ -150,7 +150,7 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
         missed = ", ".join(name for name, is_lacking in lacking.items() if is_lacking)
         more = f"; and where a device lacks it, {missed}" if missed else ""
         yield line(Span("NOTE", "dim"), f" The load does not reach {'; '.join(NOT_REACHED)}{more}.")
-    yield from findings_and_verdict(report)
+    yield from findings_and_verdict(report, canvas)
 
 
 def _summary(device: Device, stress: Stress) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..catalogue.features import SHOWN_FEATURES, has_feature
+from ..catalogue.features import FEATURE_TITLES, shown_features
 from ..catalogue.peaks import estimated_flops, limit_of
 from ..properties.records import opencl_version_text
 from ..report import Device, Report
@@ -26,7 +26,7 @@ GROUP_MULTIPLES = (
 
 def device_summary(report: Report, device: Device) -> list[tuple[str, Span]]:
     """Return the rows, each a label and a value. What the report does not tell is left out."""
-    features = {row.title: has_feature(device, name) for name, row in SHOWN_FEATURES.items()}
+    features = {FEATURE_TITLES[name]: has for name, has in shown_features(device).items()}
     texts = {
         "Type": _type(device),
         "Driver": _driver(device),
@@ -69,14 +69,13 @@ def _verdict(report: Report, device: Device) -> list[tuple[str, Span]]:
 
 
 def _type(device: Device) -> str:
-    kind = "/".join(each.upper() if each in {"cpu", "gpu"} else each for each in device.types)
     vendor, family = device.text("CL_DEVICE_VENDOR"), device.vendor_family or ""
     major, minor = (
         device.properties.get(f"CL_DEVICE_COMPUTE_CAPABILITY_{each}_NV") for each in ("MAJOR", "MINOR")
     )
     return _joined(
         [
-            kind,
+            device.type_text,
             device.is_software and "imitated in software",
             vendor if family in vendor.lower() else f"{vendor} ({family})".strip(),
             major and f"compute capability {major}.{minor or 0}",

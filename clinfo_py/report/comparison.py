@@ -27,11 +27,13 @@ class Difference(Struct, frozen=True):
     """What changed. `findings` are the newer side's errors: all if it is this machine, else the new ones.
 
     `notes` say what a capture of clinfo's on either side lacks. They are no difference.
+    It is `unrelated` if both sides have devices, and none in common.
     """
 
     changes: tuple[Change, ...]
     findings: tuple[Finding, ...] = ()
     notes: tuple[Finding, ...] = ()
+    unrelated: bool = False
 
     @property
     def exit_status(self) -> int:
@@ -107,6 +109,12 @@ class Fleet(Struct, frozen=True):
     drain: str = ""
     recheck: str = ""
     healthy: str = ""
+
+    @property
+    def healthy_count(self) -> int:
+        return len(
+            {host for group in self.groups for host in group.hosts} - {each.host for each in self.odd_nodes}
+        )
 
     @property
     def exit_status(self) -> int:

@@ -171,6 +171,10 @@ class Device(Struct, frozen=True, eq=False):
         return int(platform), int(device)
 
     @property
+    def type_text(self) -> str:
+        return "/".join(each.upper() if each in {"cpu", "gpu"} else each for each in self.types)
+
+    @property
     def is_cpu(self) -> bool:
         return "cpu" in self.types
 

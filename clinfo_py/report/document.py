@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct, field
 from msgspec.structs import astuple, force_setattr, replace
 
+from .choice import Choice
 from .device import Device, Properties
 from .finding import Finding
 from .host import Host
@@ -81,7 +82,7 @@ class Report(Struct, frozen=True, kw_only=True):
     `coverage` says which properties were asked for, so that an absent one can be interpreted. Without a
     `scope`, it is not known whether the machine has other devices than these. `requirements` and
     `profiles` are what the devices' `suitability` was judged by. A capture of clinfo's
-    `may_lack_devices` if it is cut off, or is of some devices only.
+    `may_lack_devices` if it is cut off, or is of some devices only. `choice` is the ranking of `pick`.
     """
 
     format_version: int
@@ -96,6 +97,7 @@ class Report(Struct, frozen=True, kw_only=True):
     requirements: tuple[str, ...] = ()
     profiles: tuple[Profile, ...] = ()
     may_lack_devices: bool = False
+    choice: Choice | None = None
 
     @property
     def devices(self) -> tuple[Device, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from .device import Device
+from .document import Report
 
 UNNAMED = "(unnamed)"
 
@@ -105,3 +106,8 @@ def may_be_same(one: Device, other: Device) -> bool:
     return len(platforms) < 2 and all(
         key(one) == key(other) for key in (_uuid, _address, _name) if key(one) and key(other)
     )
+
+
+def share_no_device(old: Report, new: Report) -> bool:
+    """Return whether both reports have devices, and none in common."""
+    return bool(old.devices and new.devices) and not any(map(all, pair_devices(old.devices, new.devices)))

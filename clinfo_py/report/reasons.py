@@ -1,8 +1,9 @@
 """Joins the findings that tell of one cause, and words the reason of a verdict in one line."""
 
 from collections.abc import Iterable, Sequence
-from textwrap import shorten
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from . import kinds
 from .document import Report
@@ -60,10 +61,18 @@ def subject_names(report: Report, subjects: Sequence[str], most: int | None = No
     return ", ".join(named) + (f" and {more} more" if more else "")
 
 
+def named(report: Report | None, cause: Cause) -> Finding:
+    """Return a cause's finding with all its subjects as its subject. Their report gives their addresses."""
+    return replace(
+        cause.finding, subject=subject_names(report, cause.subjects) if report else ", ".join(cause.subjects)
+    )
+
+
 def gist(finding: Finding) -> str:
     """Return a finding's message in one line of limited length, without a driver's files or a full stop."""
-    text = f"{finding.fault}{f', in {finding.stage}' if finding.stage else ''}" if finding.fault else ""
-    return shorten(text or finding.message, LONGEST_REASON, placeholder=" ...").removesuffix(".")
+    text = finding.fault and ": ".join(filter(None, [finding.stage, finding.fault]))
+    text = " ".join((text or finding.message).split()).removesuffix(".")
+    return text if len(text) <= LONGEST_REASON else f"{text[:LONGEST_REASON]} ..."
 
 
 def failure_reason(report: Report) -> str:

@@ -52,13 +52,15 @@ class Row(Struct, frozen=True, omit_defaults=True):
 class Comparison(Struct, frozen=True):
     """Devices side by side, with the important rows first.
 
-    `left_out` counts the rows that do not differ and were not asked for. `findings` are this machine's
-    errors, the warnings about how a file was read, and why an item has no device.
+    `left_out` counts the rows that do not differ and were not asked for, and `incomplete` those of them that
+    lack some device's value. `findings` are this machine's errors, the warnings about how a file was read,
+    and why an item has no device.
     """
 
     columns: tuple[Column, ...]
     rows: tuple[Row, ...]
     left_out: int = 0
+    incomplete: int = 0
     findings: tuple[Finding, ...] = ()
 
     @property

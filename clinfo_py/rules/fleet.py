@@ -255,7 +255,7 @@ def _about_node(key: str, finding: Finding) -> Finding:
         finding,
         subject=key,
         message=f"{finding.subject}: {finding.message}",
-        fault=finding.fault and f"{finding.subject}: {finding.fault}",
+        stage=finding.fault and ": ".join(filter(None, [finding.subject, finding.stage])),
         command="",
         evidence=(),
         remedy=(),

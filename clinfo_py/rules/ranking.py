@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..catalogue.peaks import estimated_flops
 from ..errors import UsageError, suggestion
 from ..report import Device, Finding, Report, kinds
+from ..report.choice import Candidate, Choice
 from ..report.finding import InPick
 from .selection import Selection
 from .suitability import Needs, explanation, suitability_of
@@ -16,19 +17,26 @@ SHARED = 0.1
 
 
 class Criterion(NamedTuple):
-    """A value of --by: a device's score, and the benchmark that must run to get it."""
+    """A value of --by: a device's score, what that is, and the benchmark that must run to get it."""
 
     score: Callable[[Device], float | None]
+    measure: str
+    unit: str
     test: str | None = None
 
 
 def _measured(test: str) -> Criterion:
-    return Criterion(lambda device: each.figure if (each := device.measurements.get(test)) else None, test)
+    return Criterion(
+        lambda device: each.figure if (each := device.measurements.get(test)) else None,
+        f"{test} bandwidth",
+        "B/s",
+        test,
+    )
 
 
 CRITERIA = {
-    "flops": Criterion(estimated_flops),
-    "memory": Criterion(lambda device: device.integer("CL_DEVICE_GLOBAL_MEM_SIZE")),
+    "flops": Criterion(estimated_flops, "estimated fp32 rate", "FLOP/s"),
+    "memory": Criterion(lambda device: device.integer("CL_DEVICE_GLOBAL_MEM_SIZE"), "memory size", "B"),
     "bandwidth": _measured("read"),
 }
 
@@ -86,28 +94,47 @@ def _first_shortfall(report: Report, device: Device, needs: Needs) -> str | None
     return next((explanation(each).rstrip(".") for each in unmet), None)
 
 
+def choice(report: Report, selection: Selection, needs: Needs, by: str) -> Choice:
+    """Return the selected devices, the best first, and last those that are ruled out."""
+    criterion = CRITERIA[by]
+    candidates = (
+        Candidate(
+            device.id,
+            device.full_name,
+            criterion.score(device),
+            objection(report, device)
+            or _first_shortfall(report, device, needs)
+            or ("its bandwidth was not measured" if criterion.score(device) is None else None),
+            _all_drawbacks(report, device),
+        )
+        for device in sorted(selection.choose(report), key=lambda each: _rank(report, each, by), reverse=True)
+    )
+    return Choice(
+        criterion.measure, criterion.unit, tuple(sorted(candidates, key=lambda each: bool(each.objection)))
+    )
+
+
 def best_device(report: Report, selection: Selection, needs: Needs, by: str) -> Device | Finding | None:
     """Return the best device, or a finding that says why none suits, or None if there is none to consider."""
-    if not (candidates := selection.choose(report)):
+    if not (devices := {device.id: device for device in selection.choose(report)}):
         return None
-    reasons = {
-        device.id: objection(report, device)
-        or _first_shortfall(report, device, needs)
-        or ("its bandwidth was not measured" if CRITERIA[by].score(device) is None else None)
-        for device in candidates
-    }
-    if suitable := [device for device in candidates if not reasons[device.id]]:
-        return max(suitable, key=lambda device: _rank(report, device, by))
-    listing = "; ".join(f"{id}: {reason}" for id, reason in reasons.items())
+    reasons = {each.id: each.objection for each in choice(report, selection, needs, by).candidates}
+    if best := next((id for id, reason in reasons.items() if not reason), None):
+        return devices[best]
+    listing = "; ".join(f"{id}: {reasons[id]}" for id in devices)
     return kinds.NO_MATCH.finding("selection", f"No device suits. {listing}.")
+
+
+def _all_drawbacks(report: Report, device: Device) -> tuple[str, ...]:
+    return (
+        *drawbacks(report, device),
+        *(["it is a software renderer or simulator"] if device.is_software else []),
+    )
 
 
 def compromises(report: Report, selection: Selection, best: Device, by: str) -> list[Finding]:
     """Return findings on what is wrong with the picked device, and why a better one was passed over."""
-    own = [
-        *drawbacks(report, best),
-        *(["it is a software renderer or simulator"] if best.is_software else []),
-    ]
+    own = _all_drawbacks(report, best)
     messages = [f"{best.name} was picked although {' and '.join(own)}."] if own else []
     for other in selection.choose(report):
         # Without a measured bandwidth, a card that could not be opened is still known to be the faster.

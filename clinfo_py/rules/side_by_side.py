@@ -3,17 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..catalogue.benchmarks import BENCHMARKS, title_of
-from ..catalogue.features import EXTENSIONS, SHOWN_FEATURES, has_feature
+from ..catalogue.features import FEATURE_TITLES, shown_features
 from ..catalogue.peaks import estimated_flops
+from ..errors import UsageError
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
-from ..properties.query import short_name
+from ..properties.clinfo_words import is_same_as_captured, shown_bits
+from ..properties.query import short_name, strings
 from ..properties.records import in_table_order
 from ..properties.table import QUERIES_BY_NAME, VOLATILE
 from ..report import Device, Measurement, Report, Value
-from ..report.side_by_side import Cell, Row, Section
+from ..report.identity import UNNAMED
+from ..report.side_by_side import Cell, Column, Comparison, Row, Section
 from ..units import format_size
+from .property_filter import name_matches
 
+EXTENSIONS = "CL_DEVICE_EXTENSIONS"
 # fmt: off
 MAIN_PROPERTIES: dict[Section, dict[str, str]] = {
     "device": {
@@ -45,10 +52,13 @@ MAIN_PROPERTIES: dict[Section, dict[str, str]] = {
 UNCOMPARED = VOLATILE | {
     "CL_DEVICE_UUID_KHR", "CL_DRIVER_UUID_KHR", "CL_DEVICE_NODE_MASK_KHR", "CL_DEVICE_PCI_BUS_INFO_KHR",
     "CL_DEVICE_PCI_DOMAIN_ID_NV", "CL_DEVICE_PCI_BUS_ID_NV", "CL_DEVICE_PCI_SLOT_ID_NV",
-    "CL_DEVICE_TOPOLOGY_AMD", "CL_DEVICE_NAME", "CL_DEVICE_BOARD_NAME_AMD", "CL_DEVICE_TYPE",
-    "CL_DEVICE_ILS_WITH_VERSION", "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION",
+    "CL_DEVICE_TOPOLOGY_AMD", "CL_DEVICE_NAME", "CL_DEVICE_TYPE",
+    "CL_DEVICE_EXTENSIONS_WITH_VERSION", "CL_DEVICE_ILS_WITH_VERSION",
+    "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION",
 }
 # fmt: on
+# What --prop can match.
+ROW_NAMES = (*QUERIES_BY_NAME, *FEATURE_TITLES, *BENCHMARKS, "status", "estimated-flops")
 
 
 class Entry(NamedTuple):
@@ -64,8 +74,37 @@ def _status(entry: Entry) -> str | None:
     return None if entry.device.status == "unchecked" else entry.device.status
 
 
+def _known(name: str) -> str | None:
+    # A web page collapses the spaces in a name.
+    return None if name == UNNAMED else " ".join(name.split())
+
+
 def _estimate(entry: Entry) -> float | None:
-    return (entry.device.integer("CL_DEVICE_MAX_CLOCK_FREQUENCY") and estimated_flops(entry.device)) or None
+    device = entry.device
+    return (device.integer("CL_DEVICE_MAX_CLOCK_FREQUENCY") and estimated_flops(device)) or None
+
+
+def side_by_side(
+    columns: tuple[Column, ...], entries: Sequence[Entry], patterns: Sequence[str], *, all_rows: bool
+) -> Comparison:
+    """Return the rows that differ, or all, or those whose names match a pattern. One device has them all."""
+    rows = list(rows_of(entries, with_uncompared=bool(patterns)))
+    if patterns:
+        named = [row for row in rows if any(name_matches(each, row.name) for each in patterns)]
+        if not named:
+            raise UsageError(
+                f"--prop {', '.join(patterns)!r} matches nothing that is known of these devices."
+            )
+        return Comparison(columns, tuple(replace(row, label=_own_name(row)) for row in named))
+    if all_rows or len(entries) == 1:
+        return Comparison(columns, tuple(rows))
+    equal = [row for row in rows if not row.differs]
+    incomplete = sum(any(cell.value is None for cell in row.cells) for row in equal)
+    return Comparison(columns, tuple(row for row in rows if row.differs), len(equal), incomplete)
+
+
+def _own_name(row: Row) -> str:
+    return short_name(row.name) if row.name.startswith("CL_") else row.label
 
 
 def rows_of(entries: Sequence[Entry], *, with_uncompared: bool = False) -> Iterator[Row]:
@@ -78,23 +117,28 @@ def rows_of(entries: Sequence[Entry], *, with_uncompared: bool = False) -> Itera
         return (_property_row(section, *each, entries) for each in MAIN_PROPERTIES[section].items())
 
     devices = [each.device for each in entries]
+    features = list(map(shown_features, devices))
     shown = {EXTENSIONS, *(name for names in MAIN_PROPERTIES.values() for name in names)}
     others = in_table_order({name: None for each in devices for name in each.properties}).keys() - shown
     rows = [
-        row("device", "name", "Name", lambda each: each.device.full_name),
+        row("device", "name", "Name", lambda each: _known(each.device.name)),
         row("device", "status", "Status", _status),
-        row("device", "type", "Type", lambda each: "/".join(each.device.types).upper() or None),
-        row("device", "platform", "Platform", lambda each: each.device.platform),
+        row("device", "type", "Type", lambda each: each.device.type_text or None),
+        row("device", "platform", "Platform", lambda each: _known(each.device.platform)),
         *main("device"),
         *main("size"),
-        _row("size", "estimated-flops", "Peak fp32, estimated", map(_estimate, entries), unit="FLOP/s"),
+        _estimate_row(entries),
         *main("limits"),
-        *(_feature_row(name, devices) for name in SHOWN_FEATURES),
+        *(
+            _row("features", name, title, (each[name] for each in features))
+            for name, title in FEATURE_TITLES.items()
+        ),
         *_figure_rows(devices),
         *_item_rows("extensions", EXTENSIONS, entries),
     ]
     for name in in_table_order(dict.fromkeys(others if with_uncompared else others - UNCOMPARED)):
         rows += _other_rows(name, entries)
+    rows += [] if with_uncompared else _extension_versions(devices)
     return (each for each in rows if any(cell.value is not None for cell in each.cells))
 
 
@@ -110,13 +154,32 @@ def _differ(cells: Sequence[Cell]) -> bool:
     return any(each != known[0] for each in known)
 
 
+def _estimate_row(entries: Sequence[Entry]) -> Row:
+    row = _row("size", "estimated-flops", "Peak fp32, estimated", map(_estimate, entries), unit="FLOP/s")
+    # Between devices of one size, it differs only where a capture does not tell how wide a unit is.
+    sizes = {
+        (
+            each.device.name,
+            *map(each.device.integer, ("CL_DEVICE_MAX_COMPUTE_UNITS", "CL_DEVICE_MAX_CLOCK_FREQUENCY")),
+        )
+        for each, cell in zip(entries, row.cells, strict=True)
+        if cell.value
+    }
+    return replace(row, differs=row.differs and len(sizes) > 1)
+
+
 def _property_row(section: Section, name: str, label: str, entries: Sequence[Entry]) -> Row:
     unit = QUERIES_BY_NAME[name].unit if name in QUERIES_BY_NAME else ""
-    return _row(section, name, label, (each.device.properties.get(name) for each in entries), unit=unit)
-
-
-def _feature_row(name: str, devices: Sequence[Device]) -> Row:
-    return _row("features", name, SHOWN_FEATURES[name].title, (has_feature(each, name) for each in devices))
+    row = _row(section, name, label, (each.device.properties.get(name) for each in entries), unit=unit)
+    first, *others = [each.device for each in entries if name in each.device.properties] or [
+        entries[0].device
+    ]
+    is_as_captured = (
+        first.properties[name] == each.properties[name] or is_same_as_captured(name, first, each)
+        for each in others
+    )
+    has_capture = any(each.captured_as for each in (first, *others))
+    return replace(row, differs=False) if row.differs and has_capture and all(is_as_captured) else row
 
 
 def _other_rows(name: str, entries: Sequence[Entry]) -> Iterator[Row]:
@@ -133,13 +196,37 @@ def _item_rows(section: Section, name: str, entries: Sequence[Entry]) -> Iterato
     """Yield a row for each name in a property's lists."""
     values = (each.device.properties.get(name) for each in entries)
     lists = [set(map(str, each)) if isinstance(each, list) else None for each in values]
-    may_be_short = [name in SHORTENED_BY_RESAVING and each.report.coverage == "clinfo" for each in entries]
     for item in sorted({item for each in lists for item in each or ()}):
-        has = [
-            None if own is None or (is_short and item not in own) else item in own
-            for own, is_short in zip(lists, may_be_short, strict=True)
-        ]
+        has = (
+            None if own is None or (item not in own and _may_drop(entry, name, item)) else item in own
+            for own, entry in zip(lists, entries, strict=True)
+        )
         yield _row(section, name, short_name(name), has, item)
+
+
+def _may_drop(entry: Entry, name: str, item: str) -> bool:
+    """Return whether a capture of clinfo's may lack an item of a list, although the device has it."""
+    if not entry.device.captured_as or name not in QUERIES_BY_NAME:
+        return False
+    query = QUERIES_BY_NAME[name]
+    mask = shown_bits(query, entry.device.captured_as)
+    is_unshown = mask is not None and all(
+        flag != item for bit, flag in query.kind.names.items() if bit & mask
+    )
+    return is_unshown or name in SHORTENED_BY_RESAVING
+
+
+def _extension_versions(devices: Sequence[Device]) -> list[Row]:
+    """Return a row for each extension that devices have in different versions."""
+    name = f"{EXTENSIONS}_WITH_VERSION"
+    versions = [
+        dict(each.partition(" ")[::2] for each in strings(device.properties, name)) for device in devices
+    ]
+    extensions = sorted({item for each in versions for item in each})
+    rows = (
+        _row("other", name, f"{item} version", (each.get(item) for each in versions)) for item in extensions
+    )
+    return [row for row in rows if row.differs]
 
 
 def _figure_rows(devices: Sequence[Device]) -> Iterator[Row]:

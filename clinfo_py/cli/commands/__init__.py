@@ -113,6 +113,13 @@ def _pick() -> CommandModule:
     return pick
 
 
+@_row("compare")
+def _compare() -> CommandModule:
+    from . import compare
+
+    return compare
+
+
 @_row("diff")
 def _diff() -> CommandModule:
     from . import diff

@@ -28,8 +28,8 @@ def command(
 ) -> int:
     """Show what changed between two reports, or since one."""
     from ...api.reports import diff
-    from ...render.common import finding_blocks
-    from ...render.comparison import difference_view
+    from ...render.common import cause_blocks
+    from ...render.comparison import compare_hint, difference_view
     from ..output import Output
 
     with Output(outputs, reads=[old, new]) as output:
@@ -42,7 +42,7 @@ def command(
             progress=output.progress,
         )
     output.show(difference, difference_view)
-    output.tell(
-        block for finding in (*difference.notes, *difference.findings) for block in finding_blocks(finding)
-    )
+    output.tell(cause_blocks((*difference.notes, *difference.findings)))
+    if difference.unrelated:
+        output.tell(compare_hint(old, new))
     return difference.exit_status

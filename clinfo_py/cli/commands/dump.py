@@ -10,24 +10,10 @@ clinfo-py dump --prop mem-size --prop extensions
 clinfo-py dump --output node17.json"""
 
 
-def _complete_property(incomplete: str) -> list[str]:
-    from ...rules.property_filter import PROPERTY_WORDS
-
-    return options.completions(PROPERTY_WORDS, incomplete)
-
-
 def command(
     devices: options.DeviceOption = None,
     types: options.TypeOption = None,
-    properties: Annotated[
-        list[str] | None,
-        Option(
-            "--prop",
-            metavar="TEXT",
-            help="Only properties whose name holds this text, in any case, with - for _. Repeatable.",
-            autocompletion=_complete_property,
-        ),
-    ] = None,
+    properties: options.PropertyOption = None,
     all_properties: Annotated[
         bool, Option("--all", help="Ask every query, whether or not it applies.")
     ] = False,

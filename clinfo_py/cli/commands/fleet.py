@@ -25,10 +25,10 @@ def command(
 ) -> int:
     """Group many nodes' reports, and name the odd nodes."""
     from ...api.reports import fleet
-    from ...render.comparison import fleet_view
+    from ...render.fleet import view
     from ..output import Output
 
     output = Output(outputs, reads=paths)
     result = fleet(paths, expect=expect or [], tolerance=tolerance)
-    output.show(result, fleet_view)
+    output.show(result, view)
     return result.exit_status

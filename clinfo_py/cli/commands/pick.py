@@ -40,6 +40,7 @@ def command(
 ) -> int:
     """Print the P:D of the best working device."""
     from ...api.picking import pick
+    from ...render import choice
     from ...render.blocks import line
     from ..output import Output
 
@@ -60,4 +61,4 @@ def command(
         for device in report.devices
         if device.pyopencl_id or not env
     ]
-    return output.show_report(report, lambda report, canvas: map(line, words))
+    return output.show_report(report, choice.view, lambda report: map(line, words))
