@@ -13,6 +13,10 @@ LONGEST_NAME = 255
 
 def fold(names: Iterable[str]) -> str:
     """Return the names as one host list, with runs of numbers in brackets."""
+    return ",".join(folded_parts(names))
+
+
+def folded_parts(names: Iterable[str]) -> list[str]:
     numbers: dict[tuple[str, str], list[str]] = {}
     plain = []
     for name in set(names):
@@ -25,7 +29,7 @@ def fold(names: Iterable[str]) -> str:
         f"{prefix}{digits[0] if len(digits) == 1 else f'[{_ranges(digits)}]'}{suffix}"
         for (prefix, suffix), digits in numbers.items()
     )
-    return ",".join(sorted([*plain, *folded]))
+    return sorted([*plain, *folded])
 
 
 def _ranges(digits: list[str]) -> str:

@@ -18,6 +18,6 @@ FEATURE_TITLES = {
 
 
 def shown_features(device: Device) -> dict[str, bool | None]:
-    """Return whether the device advertises each, or None where a failed query or a filter leaves that open."""
+    """Return whether the device advertises each, or None where its report does not tell."""
     untold = set(unknown_features(device.properties)) - set(device.features)
     return {name: None if name in untold else device.has_feature(name) for name in FEATURE_TITLES}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, groupby
 
-from ..hostnames import fold
+from ..hostnames import fold, folded_parts
 from ..report import Value
 from ..report.side_by_side import Cell, Column, Comparison, Row, Section
 from ..units import count, format_figure
@@ -143,7 +143,8 @@ def column_names(columns: Sequence[Column]) -> str:
     sources: dict[tuple[str, bool], list[str]] = {}
     for source, own in ids.items():
         sources.setdefault((fold(own), bool(source)), []).append(source)
-    return ", ".join("@".join(filter(None, [fold(names), own])) for (own, _), names in sources.items())
+    labels = ((name, own) for (own, _), names in sources.items() for name in folded_parts(names))
+    return ", ".join("@".join(filter(None, each)) for each in labels)
 
 
 def _grid(
