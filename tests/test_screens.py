@@ -133,10 +133,13 @@ def test_check_gives_a_table_and_names_the_sick_card_by_its_address():
 
 
 @pytest.mark.parametrize(
-    ("fault", "words_of_cause"),
-    [("flip-read", "words are wrong"), ("crash at build", "crashed with SIGSEGV")],
+    ("fault", "words_of_cause", "named"),
+    [
+        ("flip-read on 1", "words are wrong", f"0:1 ({address(2)})"),
+        ("crash at build", "crashed with SIGSEGV", f"0:0 ({address(1)}), 0:1 ({address(2)})"),
+    ],
 )
-def test_one_cause_is_told_once_however_many_tests_and_cards_it_broke(machine, fault, words_of_cause):
+def test_one_cause_is_told_once_however_many_tests_and_cards_it_broke(machine, fault, words_of_cause, named):
     settings = cards("nvidia", 1, 2)
     settings["properties"][MEMORY] = icd.ulong(32 << 20)
     machine.add_driver("nv", fault, **settings)
@@ -147,7 +150,7 @@ def test_one_cause_is_told_once_however_many_tests_and_cards_it_broke(machine, f
     assert ("\n".join(body).count(words_of_cause), result.stderr.count(words_of_cause)) == (1, 1)
     assert all(each.stage in "\n".join(body[2:]) for each in report.errors)
     assert screen(verdict.view, report)[-1] == last
-    assert last.startswith(f"Failed: 0:0 ({address(1)}), 0:1 ({address(2)}): ")
+    assert last.startswith(f"Failed: {named}: ")
     assert (words_of_cause in last, ".icd" in last) == (True, False)
 
 
