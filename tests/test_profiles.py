@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 import clinfo_py
 from clinfo_py import Device, Platform, Report, UsageError
-from clinfo_py.api.profiles import SHIPPED, parse_needs, shipped_names
+from clinfo_py.api.needs import parse_needs
+from clinfo_py.api.profiles import SHIPPED, shipped_names
 from clinfo_py.properties.derived import SUMMARY
 from clinfo_py.properties.records import device_facts
 
@@ -211,6 +212,13 @@ def test_a_value_that_a_report_lacks_is_unknown_unless_the_device_cannot_have_it
     assert len(clinfo_py.select(report, require=require).devices) == (outcome == "suits")
 
 
+def test_a_capture_of_names_alone_is_unknown_and_gets_no_reason_or_remedy(machine):
+    capture = b"Platform #0: NVIDIA CUDA\n `-- Device #0: NVIDIA H200\n"
+    result = machine.run("list", "--from", "-", "--profile", "hashcat", stdin=capture)
+    assert (result.status, result.stdout.count("unknown: ")) == (3, 4)
+    assert re.findall("is not known to suit|lacks|too old|Install", result.stdout) == ["is not known to suit"]
+
+
 def test_a_broken_device_never_suits_and_the_embedded_one_suits_no_profile():
     broken = apple().with_devices(lambda device: replace(device, status="failed"))
     embedded = apple().with_devices(lambda device: replace(device, embedded=True))
@@ -353,8 +361,9 @@ def test_list_gathers_what_a_requirement_names_and_exits_with_3_if_none_suits(ma
     assert "No device suits" in result.stderr
 
 
-def test_a_list_without_requirements_imports_nothing_for_them(machine):
+@pytest.mark.parametrize("command", ["list", "check"])
+def test_a_run_without_requirements_does_not_import_their_parser(machine, command):
     machine.env["PYTHONPROFILEIMPORTTIME"] = "1"
-    imported = set(machine.run("list").stderr.split())
+    imported = set(machine.run(command).stderr.split())
     assert "clinfo_py.rules.selection" in imported
     assert not imported & {"tomllib", "clinfo_py.rules.requirements", "clinfo_py.api.profiles"}

@@ -7,7 +7,7 @@ from ..rules.selection import narrow, saved_selection
 from ..rules.suitability import suits
 from ..rules.verdict import without_verdict
 from .arguments import DeviceSelectors, Profiles, Source, Strings, opened
-from .profiles import parse_needs
+from .needs import parse_needs
 from .reports import select
 
 

@@ -30,8 +30,8 @@ from .arguments import (
     opened,
     parse_whole_number,
 )
+from .needs import parse_needs
 from .probing import diagnosed, start_probe
-from .profiles import parse_needs
 
 # Seconds. A slowdown that comes of a change of clocks, or a link that is being trained, is over by then.
 PAUSE_BEFORE_SECOND_READING = 0.5

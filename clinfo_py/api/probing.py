@@ -78,7 +78,7 @@ def _needs(require: Strings, profile: Profiles) -> "Needs | None":
     """Return the needs, if there are any. A run without them imports nothing for them."""
     if require == profile == ():
         return None
-    from .profiles import parse_needs
+    from .needs import parse_needs
 
     needs = parse_needs(require, profile)
     return needs if needs.requirements else None

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from ..report.suitability import Profile
 from ..rules.requirements import Requirement, parse_requirement
 from ..rules.suitability import Needs
 from ..units import expand_path, listed
-from .arguments import Profiles, Strings
 
 SHIPPED = Path(__file__).parent.parent / "profiles"
 LARGEST_FILE = 256 << 10
@@ -41,15 +40,11 @@ def shipped_names() -> list[str]:
     return sorted(file.stem for file in SHIPPED.glob("*.toml"))
 
 
-def parse_needs(require: Strings, profile: Profiles) -> Needs:
+def read_needs(require: Sequence[str], profiles: Sequence[str | os.PathLike[str]]) -> Needs:
     """Return the requirements of all the profiles, and then those of --require."""
-    given = [profile] if isinstance(profile, str | os.PathLike) else profile
-    loaded = [_load(path) for path in dict.fromkeys(map(_locate, given))]
+    loaded = [_load(path) for path in dict.fromkeys(map(_locate, profiles))]
     return Needs(
-        (
-            *(each for needs in loaded for each in needs.requirements),
-            *map(parse_requirement, listed(require)),
-        ),
+        (*(each for needs in loaded for each in needs.requirements), *map(parse_requirement, require)),
         tuple(each for needs in loaded for each in needs.profiles),
     )
 
@@ -140,7 +135,6 @@ def _check_keys(table: dict[str, Any], keys: dict[str, tuple[Any, str]]) -> None
 
 
 def _requirements_of(table: dict[str, Any], profile: Profile) -> list[Requirement]:
-    texts: Iterable[str] = listed(table["require"])
     return [
         parse_requirement(text, "require")._replace(
             reason=_sentence(table.get("reason", "")),
@@ -148,7 +142,7 @@ def _requirements_of(table: dict[str, Any], profile: Profile) -> list[Requiremen
             profile=profile.title,
             optional=table.get("optional", False),
         )
-        for text in texts
+        for text in listed(table["require"])
     ]
 
 

@@ -8,6 +8,7 @@ from ..units import count
 from .blocks import BAD, CAUTION, GOOD, Block, Line, Span, line
 from .common import device_name
 
+SHOWN_UNKNOWNS = 3
 OUTCOMES = {
     "suits": Span("suits", GOOD),
     "lacks": Span("does not suit", BAD),
@@ -42,11 +43,13 @@ def device_blocks(report: Report, device: Device, indent: int = 0) -> Iterator[B
     has_several_origins = len(report.profiles) + bool(report.requirements) > 1
     if verdict.obstacle:
         yield line(verdict.obstacle, indent=indent)
-    for each in sorted(verdict.shortfalls, key=lambda each: each.outcome):
-        if not each.optional or verdict.outcome == "suits":
-            yield from _shortfall(
-                each, f" ({each.profile})" if has_several_origins and each.profile else "", indent
-            )
+    shown = [each for each in verdict.shortfalls if not each.optional or verdict.outcome == "suits"]
+    unknown = [each for each in shown if each.outcome == "unknown"]
+    for each in [*(each for each in shown if each.outcome == "lacks"), *unknown[:SHOWN_UNKNOWNS]]:
+        origin = f" ({each.profile})" if has_several_origins and each.profile else ""
+        yield from _shortfall(each, origin, indent)
+    if (more := len(unknown) - SHOWN_UNKNOWNS) > 0:
+        yield line(Span("unknown", CAUTION), f": {more} more, which --json lists.", indent=indent)
 
 
 def applied_rules(report: Report) -> Iterator[Block]:
@@ -59,8 +62,12 @@ def applied_rules(report: Report) -> Iterator[Block]:
 def _shortfall(shortfall: Shortfall, origin: str, indent: int) -> Iterator[Block]:
     word = "note" if shortfall.optional else shortfall.outcome
     label = Span(word, BAD if word == "lacks" else CAUTION)
+    if shortfall.outcome == "unknown":
+        # The reason would read as a fact about this device.
+        yield line(label, f"{origin}: {shortfall.comparison}", indent=indent)
+        return
     yield line(label, f"{origin}: {shortfall.reason or shortfall.comparison}", indent=indent)
     if shortfall.reason:
         yield line(Span(shortfall.comparison, "dim"), indent=indent + 2)
-    if shortfall.remedy and shortfall.outcome == "lacks":
+    if shortfall.remedy:
         yield line(shortfall.remedy, indent=indent + 2)

@@ -87,6 +87,10 @@ class Requirement(NamedTuple):
         condition, *demands = _split(self.text, "then")
         return f"{' then '.join(demands)} where {condition[len('if') :].strip()}" if demands else self.text
 
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return list(_comparisons_in(self.expression))
+
     def judge(self, device: Device, platform: Properties) -> tuple[bool | None, str]:
         """Return whether the device meets it, or None if that is not known, and what was found."""
         holds, found = self.expression.evaluate(device, platform)
@@ -99,11 +103,11 @@ class Requirement(NamedTuple):
         return self._replace(expression=_without_rates(self.expression))
 
 
-def comparisons_in(expression: Expression) -> Iterator[Comparison]:
+def _comparisons_in(expression: Expression) -> Iterator[Comparison]:
     if isinstance(expression, Comparison):
         yield expression
     else:
-        yield from (each for part in expression.parts for each in comparisons_in(part))
+        yield from (each for part in expression.parts for each in _comparisons_in(part))
 
 
 def _without_rates(expression: Expression) -> Expression:

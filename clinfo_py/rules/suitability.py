@@ -1,14 +1,16 @@
 """Says for each device whether it meets the requirements of --require and --profile."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from ..report import Device, Finding, FindingKind, Report, Severity, kinds
 from ..report.suitability import Profile, Shortfall, Suitability
 from .figures import doubt_about
-from .requirements import Comparison, Requirement, comparisons_in
+
+if TYPE_CHECKING:
+    from .requirements import Comparison, Requirement
 
 OWN_KINDS = (
     kinds.REQUIREMENT_FAILED,
@@ -22,12 +24,12 @@ OWN_KINDS = (
 class Needs(NamedTuple):
     """The requirements of one run, and the profiles that some of them are from."""
 
-    requirements: tuple[Requirement, ...] = ()
+    requirements: "tuple[Requirement, ...]" = ()
     profiles: tuple[Profile, ...] = ()
 
     @property
-    def comparisons(self) -> list[Comparison]:
-        return [each for requirement in self.requirements for each in comparisons_in(requirement.expression)]
+    def comparisons(self) -> "list[Comparison]":
+        return [each for requirement in self.requirements for each in requirement.comparisons]
 
     @property
     def tests(self) -> set[str]:
@@ -144,10 +146,8 @@ def explanation(shortfall: Shortfall) -> str:
     """Return a shortfall in sentences: the profile's reason, what was expected and what was found."""
     if not shortfall.profile:
         return shortfall.comparison
-    doubt = ", not known" if shortfall.outcome == "unknown" else ""
-    return " ".join(
-        filter(None, [f"For {shortfall.profile}{doubt}:", shortfall.reason, shortfall.comparison])
-    )
+    reason = shortfall.reason if shortfall.outcome == "lacks" else "A value is not known."
+    return " ".join(filter(None, [f"For {shortfall.profile}:", reason, shortfall.comparison]))
 
 
 def shortfall_findings(

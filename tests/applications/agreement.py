@@ -18,9 +18,12 @@ TAKEN_BY_OLDER = {
         "pocl": "It takes PoCL from 1.9.",
         "pocl 4.0": "It takes PoCL from 1.9.",
         "pocl with llvm 9": "It takes LLVM from 9.",
-        "nvidia 470": "It takes NVIDIA's driver from 440.64.",
-        "amd 2906": "It takes any driver of AMD's.",
-        "intel cpu 18": "It takes Intel's CPU runtime from 16.1.",
+        **dict.fromkeys(
+            ("nvidia 470", "nvidia 390"), "Of NVIDIA's drivers it refuses only 440 before 440.64."
+        ),
+        "no profiling": "It lists the device, and fails only later, when it makes that queue.",
+        "amd 2906": "It takes AMD's driver from 2117.",
+        "intel cpu 18": "It takes any runtime whose version has four parts.",
         "intel without queries": "It does not ask them.",
     },
 }
