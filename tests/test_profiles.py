@@ -348,6 +348,7 @@ def test_each_command_applies_a_profile_in_its_own_way(machine):
 
     content = machine.json("doctor", "--profile", "needs.toml")
     assert (content.status, content.finding("unsuitable")["severity"]) == (0, "info")
+    assert content.finding("suitable")["subject"] == "0:1"
     refused = machine.run("doctor", "-d", "0:0", "--profile", "needs.toml")
     assert (refused.status, "All clear" in refused.stdout) == (3, False)
     assert all(each in refused.stdout for each in (reason, remedy, statement)), refused

@@ -3,12 +3,12 @@
 from msgspec.structs import replace
 
 from ..report import Report
-from ..rules.selection import narrow, saved_selection
+from ..rules.diagnosis import diagnose
+from ..rules.selection import narrow, parse_selection, saved_selection
 from ..rules.suitability import suits
 from ..rules.verdict import without_verdict
 from .arguments import DeviceSelectors, Profiles, Source, Strings, opened
 from .needs import parse_needs
-from .reports import select
 
 
 def assess(
@@ -20,8 +20,9 @@ def assess(
     profile: Profiles = (),
 ) -> Report:
     """Return the selected devices of a report, each with its `suitability`, as `list --from` gives them."""
-    needs = parse_needs(require, profile)
-    return needs.survey(select(without_verdict(opened(source)), devices, types))
+    selection, needs = parse_selection(devices, types), parse_needs(require, profile)
+    report = diagnose(without_verdict(opened(source)))
+    return needs.survey(narrow(report, selection, selection.choose(report)))
 
 
 def keep_suitable(report: Report, require: Strings, profile: Profiles) -> Report:

@@ -182,6 +182,7 @@ NOT_TESTED = _add(FindingKind("not-tested", "error", "A test that the check need
 TOO_FEW_DEVICES = _add(FindingKind("too-few-devices", "error", "Fewer than `--min-devices` work", RUN_DOCTOR, is_verdict=True))
 REQUIREMENT_FAILED = _add(FindingKind("requirement-failed", "error", "A `--require` or a profile's requirement does not hold", is_verdict=True))
 OPTIONAL_UNMET = _add(FindingKind("optional-unmet", "info", "An optional requirement of a profile does not hold", is_verdict=True))
+SUITABLE = _add(FindingKind("suitable", "info", "In `doctor`, a device meets every requirement", is_verdict=True))
 UNSUITABLE = _add(FindingKind("unsuitable", "warning", "In `doctor`, a device does not meet a requirement. It is only info if another device suits", is_verdict=True))
 NONE_SUITS = _add(FindingKind("none-suits", "warning", "In `list` and `doctor`, no device is known to meet the requirements", "", InCheck.NO_DEVICE, is_verdict=True))
 PROFILE_APPLIED = _add(FindingKind("profile-applied", "info", "Names the version and the source of a profile's rules", is_verdict=True))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 OWN_KINDS = (
     kinds.REQUIREMENT_FAILED,
     kinds.OPTIONAL_UNMET,
+    kinds.SUITABLE,
     kinds.UNSUITABLE,
     kinds.NONE_SUITS,
     kinds.PROFILE_APPLIED,
@@ -57,8 +58,12 @@ class Needs(NamedTuple):
         )
 
     def explain(self, report: Report) -> Report:
-        """Return the survey with a finding for each shortfall, as `doctor` gives it."""
+        """Return the survey with a finding for each verdict and shortfall, as `doctor` gives it."""
         report = self.survey(report)
+        report = report.with_findings(
+            kinds.SUITABLE.finding(each.id, f"{each.name} suits {report.wanted}.")
+            for each in filter(suits, report.devices)
+        )
         # A processor that an application leaves aside is no problem beside a card that it takes.
         severity: Severity = "info" if any(map(suits, report.devices)) else "warning"
         return report.with_findings(
