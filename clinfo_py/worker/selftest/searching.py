@@ -36,6 +36,7 @@ PER_PROGRAM = 8
 WORST = np.dtype([("bits", np.uint32), ("error", np.float32), ("found", np.float64), ("truth", np.float64)])
 UNTRIED = -1
 NO_REFERENCE = "the device's double function is too wrong to search with"
+NO_RESULTS = "the search gave back no results to judge"
 
 
 class Search:
@@ -64,6 +65,9 @@ class Search:
 
     def result(self) -> CaseResult:
         kept = self._read(self._kept)
+        # No two work-items try the same input. Zeros from a kernel that never ran would pass for sin(0) = 0.
+        if not 0 < len(kept) == len(np.unique(kept["bits"])):
+            return CaseResult(self.case.name, skipped=NO_RESULTS)
         worst = kept[np.argsort(-kept["error"], kind="stable")[:JUDGED]]
         result = self._judge(worst)
         if result.failure:
