@@ -19,6 +19,8 @@ STOPPING = (
 SERIOUS = re.compile(
     r"Xid|GPU reset|GPU HANG|ring \S+ timeout|wedged|uncorrectable|fallen off", re.IGNORECASE
 )
+# How the log of Mesa's Clover names the library of builtins that it did not find.
+MISSING_BUILTINS = re.compile(r"cannot open file '(\S+/clc/\S+\.bc)'")
 
 
 def _card_of(report: Report, device: Device) -> Gpu | None:
@@ -48,6 +50,9 @@ def _cause(report: Report, device: Device, error: Finding) -> Finding | None:
         # The module serves all cards, so one that works shows that it is sound.
         is_sound = any(each.platform == device.platform and each.status == "ok" for each in report.devices)
         return None if is_sound or device.health.is_full else kernel.stale_uvm(report, device.id)
+    if error.kind is kinds.BUILD_FAILED and (missing := MISSING_BUILTINS.search("\n".join(error.evidence))):
+        message = f"The compiler needs {missing[1]}, which is not installed."
+        return kinds.BUILTINS_MISSING.finding(device.id, message)
     folder = host.unwritable_temporary_folder
     if folder and error.kind in (*SETTING_UP, kinds.BUILD_FAILED) and device.vendor_family == "amd":
         message = f"AMD's driver compiles in the temporary folder, and {folder} cannot be written."
