@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from .packages import distribution_of, package_for
-from .report import Action, Driver, Finding, Host, RemedyStep
+from .report import Action, Driver, Finding, Host, RemedyStep, kinds
 from .report.host import is_dll
 from .windows_remedies import WINDOWS, with_windows_advice
 
@@ -139,6 +139,7 @@ LINUX: dict[str, Wording] = {
     Action.START_SERVICE: lambda host, name: _as_root(host, "systemctl", "enable", "--now", name),
     Action.RUN_NVIDIA_SMI: lambda host, *options: _as_root(host, "nvidia-smi", *options),
 }
+UPDATE_MACOS = "Update macOS, of which the driver is a part."
 WORDINGS = {"linux": LINUX, "macos": POSIX, "windows": WINDOWS}
 
 
@@ -146,6 +147,8 @@ def worded(finding: Finding, host: Host) -> Finding:
     """Return the finding with its remedy as a command, or with none if a step has no wording there."""
     is_windows = host.family == "windows"
     finding = with_windows_advice(finding, host) if is_windows else finding
+    if host.family == "macos":
+        finding = replace(finding, advice=finding.advice.replace(kinds.REINSTALL, UPDATE_MACOS))
     if finding.command or not finding.remedy:
         return finding
     wordings = WORDINGS.get(host.family, {})

@@ -95,9 +95,16 @@ def _queues_offer(flag: str) -> Callable[[KnownProperties], bool]:
     )
 
 
+def _has_fp64(p: KnownProperties) -> bool:
+    # Apple's GPUs are reported to describe doubles that they lack, so there only the extension counts.
+    is_apples = extension("cl_APPLE_SetMemObjectDestructor")(p)
+    has_config = has_any("CL_DEVICE_DOUBLE_FP_CONFIG")(p)
+    return extension("cl_khr_fp64", "cl_amd_fp64")(p) or (has_config and not is_apples)
+
+
 FEATURES: dict[str, Callable[[KnownProperties], bool]] = {
     "fp16": extension("cl_khr_fp16"),
-    "fp64": either(extension("cl_khr_fp64", "cl_amd_fp64"), has_any("CL_DEVICE_DOUBLE_FP_CONFIG")),
+    "fp64": _has_fp64,
     "images": is_true("CL_DEVICE_IMAGE_SUPPORT"),
     "compiler": is_true("CL_DEVICE_COMPILER_AVAILABLE"),
     "gl_sharing": extension("cl_khr_gl_sharing", "cl_APPLE_gl_sharing"),

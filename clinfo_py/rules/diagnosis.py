@@ -15,6 +15,7 @@ from . import (  # noqa: F401
     gpus,
     health,
     loaders,
+    macos,
     mesa,
     rates,
     selftest,
@@ -45,7 +46,7 @@ def diagnose(report: Report) -> Report:
     has_no_device = not whole.devices and not report.may_lack_devices
     if has_no_device and not any(each.kind is kinds.NO_DEVICE for each in report.findings):
         report = report.with_findings([_no_device(report)])
-    if report.host.family == "windows" or any(each.remedy for each in report.findings):
+    if report.host.family in {"windows", "macos"} or any(each.remedy for each in report.findings):
         report = replace(report, findings=tuple(worded(each, report.host) for each in report.findings))
     return report
 

@@ -29,6 +29,9 @@ def try_local_memory(session: Session, task: RunTrial) -> Trial:
     for _ in range(ROUNDS):
         expected = expected * np.uint32(3) + expected[:, ::-1]
     compare(session.buffers.read(buffer), expected.ravel()).raise_if_any(values.nbytes)
+    if kernel.group == 1:
+        # So it is on Apple's driver for processors.
+        return Trial("passed", "groups of 1 kept values there; the driver allows a barrier no larger group")
     return Trial("passed", f"groups of {kernel.group} exchanged values across barriers")
 
 
