@@ -5,7 +5,7 @@ DESTDIR ?=
 BIN := .venv/bin
 INSTALLED := $(PREFIX)/lib/clinfo-py
 
-.PHONY: run test test-windows miscompilations applications lint runtime generated install uninstall clean
+.PHONY: run test test-windows test-arm64 test-gpu-drivers miscompilations applications lint runtime generated install uninstall clean
 
 run: runtime
 	$(BIN)/clinfo-py list
@@ -16,6 +16,9 @@ test: .venv/test runtime
 
 test-windows: .venv/test
 	tools/check-windows.sh
+
+test-arm64 test-gpu-drivers: test-%: .venv/test
+	tools/legs/$*.sh
 
 # The faults of a group share a process, so that its run without a fault is made once.
 miscompilations: .venv/test
@@ -62,4 +65,4 @@ uninstall:
 	rm -f "$(DESTDIR)$(PREFIX)/bin/clinfo-py" "$(DESTDIR)$(PREFIX)/share/man/man1/clinfo-py.1"
 
 clean:
-	rm -rf .venv dist
+	rm -rf .venv .legs dist

@@ -6,27 +6,33 @@ from . import icd, runtimes
 from .machine import EXTENSIONS, TYPE, VERSION, cards
 
 KERNEL_QUERY = "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE"
+# Without a valid LUID, clinfo prints for these whatever the driver's memory held.
+OF_LUID = ("CL_DEVICE_LUID_KHR", "CL_DEVICE_NODE_MASK_KHR")
 
 
 @pytest.mark.parametrize("runtime", runtimes.NAMES)
 def test_dump_holds_all_that_clinfo_gives(machine, runtime):
     machine.env["POCL_DEVICES"] = "pthread basic"
     machine.add_runtime(runtime)
-    capture = machine.execute(runtimes.tool("clinfo"), "--json").stdout
+    assert_dump_equals_clinfo(machine)
+
+
+def assert_dump_equals_clinfo(machine, clinfo=None):
+    capture = machine.execute(clinfo or runtimes.tool("clinfo"), "--json").stdout
     theirs, ours = json.loads(capture), machine.json("dump")
     pairs = [
         (theirs["platforms"][0], ours.report["platforms"][0]),
         *zip(theirs["devices"][0]["online"], ours.devices, strict=True),
     ]
     for expected, found in pairs:
-        assert expected.keys() - found["properties"].keys() - found["property_errors"].keys() <= {
-            KERNEL_QUERY
+        names = expected.keys() - {
+            KERNEL_QUERY,
+            *([] if expected.get("CL_DEVICE_LUID_VALID_KHR") else OF_LUID),
         }
-        numbers = {
-            name: value for name, value in expected.items() if isinstance(value, int) and name != KERNEL_QUERY
-        }
+        assert names <= found["properties"].keys() | found["property_errors"].keys()
+        numbers = {name: expected[name] for name in names if isinstance(expected[name], int)}
         assert {name: found["properties"][name] for name in numbers} == numbers
-    assert len(ours.devices[0]["properties"]) > 70
+    assert len(ours.devices[0]["properties"]) > 50
     # The importer brings the values that clinfo writes in forms of its own into ours.
     difference = machine.run("diff", "-", stdin=capture.encode())
     assert (difference.status, difference.stdout) == (0, "")

@@ -1,0 +1,1 @@
+"""Tests on other processors and drivers. A script of tools/legs/ sets each up and runs its file."""
