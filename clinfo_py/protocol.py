@@ -142,12 +142,17 @@ class BuiltProgram(Struct, frozen=True):
 
 
 class BuildProgram(StreamingTask[BuiltProgram, LogPart], frozen=True):
-    """Build a user's source or SPIR-V in the device's context."""
+    """Build a user's source or SPIR-V in the device's context.
+
+    If the reply `is_deferred`, the driver is still making machine code after `seconds_for_code`, and the
+    worker is of no further use.
+    """
 
     device: Device
     content: bytes
     options: bytes
     is_spirv: bool
+    seconds_for_code: float
 
 
 class SessionTask(DeviceTask[Result], frozen=True):

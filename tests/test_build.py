@@ -165,6 +165,13 @@ def test_a_compiler_that_crashes_or_hangs_is_at_fault_and_the_rest_still_reports
     ]
 
 
+def test_a_driver_that_only_takes_long_over_machine_code_has_not_hung(machine):
+    machine.add_driver("one", "spin at binary on 0", "hang at binary on 1", devices=2, backend=QUICK)
+    result = machine.json("build", *write(machine, {"k.cl": GOOD}), "--timeout", "4")
+    assert [causes(device) for device in result.devices] == [["built"], ["driver"]]
+    assert (result.codes("warning"), result.codes("error")) == ({"code-deferred"}, {"driver-hung"})
+
+
 def test_spirv_is_no_pass_on_a_device_that_takes_none(machine):
     machine.add_driver("one", backend=QUICK)
     result = machine.run("build", *write(machine, {"k.spv": spirv.module()}))

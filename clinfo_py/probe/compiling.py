@@ -19,6 +19,8 @@ from .pool import PoolClient
 # A compiler that fails on this is broken. One that fails on it only with the user's options rejects those.
 CONTROL_KERNEL = b"__kernel void control_(__global int *out_) { *out_ = 1; }\n"
 BROKEN = "the compiler fails even on a trivial kernel"
+# The part of --timeout that a driver gets for the machine code which it would make at the first launch.
+TIMEOUT_FOR_CODE = 1 / 3
 INVALID_VALUE = -30
 # The codes with which a driver refuses a program, its options or one of its kernels.
 REJECTIONS = {-11, -42, -43, -45, -46, -47}
@@ -64,11 +66,17 @@ class Compiler:
             # The log is sent again as the build goes on.
             parts[:] = [*(parts if part.start else ()), part.text]
 
-        task = BuildProgram(self._device, content, options.encode(errors="surrogateescape"), is_spirv)
+        seconds = self._client.pool.supervisor.budget.timeout * TIMEOUT_FOR_CODE
+        task = BuildProgram(
+            self._device, content, options.encode(errors="surrogateescape"), is_spirv, seconds
+        )
         try:
-            return self._client.stream(task, keep, full_timeout=True), "".join(parts)
+            program = self._client.stream(task, keep, full_timeout=True)
         except Fault as fault:
             return fault, "".join(parts)
+        if program.is_deferred:
+            self._client.kill()
+        return program, "".join(parts)
 
     def _with_kernels(self, build: Build, program: BuiltProgram) -> Build:
         kernels = tuple(

@@ -55,7 +55,7 @@ class Build(Struct, frozen=True):
     """One file on one device. Unless it is "built", it has a `cause`, and a `reason` in words.
 
     `options` are those that the user gave. `seconds` is the time that the whole file took. It
-    `is_deferred` if the driver was left to make the machine code when a kernel is launched.
+    `is_deferred` if the machine code, which the driver makes at a launch, took too long to wait for.
     """
 
     file: str

@@ -44,9 +44,7 @@ def _about_build(device: Device, build: Build) -> Iterator[Finding]:
     elif build.outcome == "built" and not build.kernels:
         yield kinds.NO_KERNEL.finding(device.id, f"{build.file}: it builds, but holds no kernel.")
     elif build.is_deferred:
-        message = (
-            f"{build.file}: the driver makes the machine code of its kernels only when each is launched."
-        )
+        message = f"{build.file}: it builds, but the driver had not yet finished its machine code."
         yield kinds.CODE_DEFERRED.finding(device.id, message)
 
 

@@ -77,18 +77,17 @@ class StagedFile:
         return copies
 
     def _for_driver(self, folder: Path, is_needed: bool) -> str | None:
-        """Return the folder's name for -I: its own, a link's, or in quotes, which only some drivers take."""
-        path = folder.absolute()
-        if not PORTABLE.fullmatch(path.as_posix()):
-            if not is_needed:
-                return None
+        """Return a name for -I that every driver takes, or else the folder in quotes, which only some do."""
+        paths = [folder.absolute(), folder]
+        if is_needed and not any(PORTABLE.fullmatch(each.as_posix()) for each in paths):
             with contextlib.suppress(OSError):
                 link = self._make_folder().absolute() / f"{self._token}-{len(self._folders)}"
-                link.symlink_to(path, target_is_directory=True)
-                path = link if is_folder(link) and PORTABLE.fullmatch(link.as_posix()) else path
-        name = path.as_posix()
+                link.symlink_to(paths[0], target_is_directory=True)
+                paths += filter(is_folder, [link])
+        portable = next(filter(PORTABLE.fullmatch, (each.as_posix() for each in paths)), None)
+        name = portable or paths[0].as_posix()
         self._folders[text_of(name).rstrip("/") + "/"] = folder
-        return name if PORTABLE.fullmatch(name) else f'"{name}"'
+        return portable or (f'"{name}"' if is_needed else None)
 
     def locate(self, logged: str, line: int) -> tuple[str, int]:
         """Return the file and the line by which the user knows a place that a log names."""

@@ -53,6 +53,7 @@ ends the call.
     recover                  reads a bad address, handles that itself, and goes on
     exit                     exit(0) (+)
     hang                     never returns (+)
+    spin                     never returns, and keeps a processor busy (+)
     hang-locked              hangs holding a lock that the driver's other calls take (+)
     stubborn                 ignores SIGTERM, forks a grandchild that ignores it too and keeps every inherited
                              pipe for 120 s, appends both pids as lines to `<library>.pids`, and hangs (+)

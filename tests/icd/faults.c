@@ -74,6 +74,7 @@ static _Noreturn void never_return(const struct setting *action) {
         volatile int *volatile nowhere = NULL;
         *nowhere = 0;
     }
+    while (is(action, "spin")) continue;
     if (is(action, "stubborn")) leave_grandchild();
     for (;;) sleep(GRANDCHILD_SECONDS);
 }

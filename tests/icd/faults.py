@@ -7,7 +7,7 @@ from .settings import ANY, Setting
 NUMBER = r"(?:0x[0-9a-fA-F]+|0|[1-9]\d*)"
 POSITIVE = rf"(?!(?:0x)?0+\b){NUMBER}"
 PLACED = re.compile(
-    rf"(?P<action>crash|abort|overflow|trap|recover|exit|hang|hang-locked|stubborn|huge"
+    rf"(?P<action>crash|abort|overflow|trap|recover|exit|hang|spin|hang-locked|stubborn|huge"
     rf"|error -?{POSITIVE}|(?:sleep|chatter) {NUMBER})"
     r" at (?P<place>load|devices|context|queue|out-of-order-queue|profiling-queue|release|formats|build"
     rf"|binary|wait|exit|(?:platform-)?property (?:any|{NUMBER})|source .+)"

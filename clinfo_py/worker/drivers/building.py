@@ -9,7 +9,6 @@ from ctypes import byref, c_char_p, c_int32, c_size_t, c_void_p, sizeof
 from functools import partial
 
 from ...host.files import text_of
-from ...host.libraries import POCL
 from ...properties.decode import MalformedReply
 from ...properties.query import since, strings
 from ...protocol import BuildProgram, BuiltProgram, LogPart
@@ -26,43 +25,39 @@ WORK_GROUP_SIZE, COMPILE_WORK_GROUP_SIZE, LOCAL_MEM_SIZE = 0x11B0, 0x11B1, 0x11B
 PREFERRED_WORK_GROUP_SIZE_MULTIPLE, PRIVATE_MEM_SIZE, SPILL_MEM_SIZE_INTEL = 0x11B3, 0x11B4, 0x4109
 INVALID_VALUE, INVALID_OPERATION = -30, -59
 LONGEST_LOG, LOG_PART = 256 * MIB, MIB
-# PoCL takes a tenth of a second or more for each kernel's machine code, and makes it all in one call.
-MOST_DEFERRED_KERNELS, SECONDS_FOR_KERNEL = 200, 2
+# A driver is working if, in this last part of its time, it uses this share of a processor.
+WATCHED_PART, LEAST_BUSY = 0.25, 0.02
 
 
 def build_program(task: BuildProgram) -> BuiltProgram:
-    context, start = context_of(task.device), time.perf_counter()
+    context, start, program = context_of(task.device), time.perf_counter(), 0
     try:
-        with contextlib.ExitStack() as cleanup:
-            program = _create(context, task)
-            cleanup.callback(opencl.call, "clReleaseProgram", program)
-            return _build(context, program, task, start)
+        program = _create(context, task)
+        built = _build(context, program, task, start)
     except Refused as error:
-        return BuiltProgram(error.code, error.failure, time.perf_counter() - start)
+        built = BuiltProgram(error.code, error.failure, time.perf_counter() - start)
+    if program and not built.is_deferred:
+        opencl.call("clReleaseProgram", program)
+    return built
 
 
 def _build(context: Context, program: int, task: BuildProgram, start: float) -> BuiltProgram:
     extensions = strings(task.device.properties, "CL_DEVICE_EXTENSIONS")
     has_ptxas = "cl_nv_compiler_options" in extensions
+    tells_spills = "cl_intel_required_subgroup_size" in extensions and not task.device.is_cpu
     options = task.options + (b" -cl-nv-verbose" if has_ptxas else b"")
     try:
         opencl.call("clBuildProgram", program, 1, byref(context.device_handle), options, None, None)
     finally:
         _send_log(context, program)
-    try:
-        handles = _create_kernels(context, program)
-        is_deferred = task.device.platform == POCL and len(handles) > MOST_DEFERRED_KERNELS
-        if handles and not is_deferred:
-            _generate_code(program, len(handles))
-        seconds = time.perf_counter() - start
-    finally:
-        _send_log(context, program)
-    tells_spills = "cl_intel_required_subgroup_size" in extensions and not task.device.is_cpu
-    kernels = tuple(_describe(context, handle, tells_spills) for handle in handles)
+    kernels = tuple(_describe(context, each, tells_spills) for each in _create_kernels(context, program))
+    if kernels and not _generate_code(program, task.seconds_for_code):
+        return BuiltProgram(0, None, time.perf_counter() - start, kernels, is_deferred=True)
+    seconds, warnings = time.perf_counter() - start, ""
     if has_ptxas:
         kernels, warnings = ptxas.with_figures(kernels, context, program, options, partial(_log_of, context))
-        _send_log(context, program, warnings)
-    return BuiltProgram(0, None, seconds, kernels, is_deferred)
+    _send_log(context, program, warnings)
+    return BuiltProgram(0, None, seconds, kernels)
 
 
 def _create_kernels(context: Context, program: int) -> list[int]:
@@ -115,22 +110,27 @@ def _send_log(context: Context, program: int, addition: str = "") -> None:
         emit(LogPart(start, log[start : start + LOG_PART]))
 
 
-def _generate_code(program: int, kernel_count: int) -> None:
-    """Ask for the binary's size, so that a driver which would compile at the first launch does so now."""
+def _generate_code(program: int, seconds: float) -> bool:
+    """Ask for the binary's size, so that a driver which would compile at the first launch does so now.
+
+    Return False if the driver is still working after that many seconds. One that is idle has hung, and is
+    waited for until the command ends this worker.
+    """
     name, codes = "clGetProgramInfo", []
     get = opencl.function(name)
     arguments = (program, PROGRAM_BINARY_SIZES, sizeof(c_size_t), byref(c_size_t()), None)
     step(name, "CL_PROGRAM_BINARY_SIZES")
     call = threading.Thread(target=lambda: codes.append(get(*arguments)), daemon=True)
     call.start()
-    # Each step restarts the clock of --timeout, so each further kernel is allowed some time beyond it.
-    until = time.monotonic() + SECONDS_FOR_KERNEL * (kernel_count - 1)
-    while call.is_alive() and time.monotonic() < until:
-        step(name, "CL_PROGRAM_BINARY_SIZES")
-        call.join(0.25)
+    call.join(seconds * (1 - WATCHED_PART))
+    used = time.process_time()
+    call.join(seconds * WATCHED_PART)
+    if call.is_alive() and time.process_time() - used > seconds * WATCHED_PART * LEAST_BUSY:
+        return False
     call.join()
     if codes[0] not in {INVALID_VALUE, INVALID_OPERATION}:
         opencl.check(name, codes[0], "CL_PROGRAM_BINARY_SIZES")
+    return True
 
 
 def kernel_figure(context: Context, kernel: int, query: int) -> int | None:
