@@ -42,7 +42,9 @@ GPU_OPTIONS = {
 
 
 def register(source: str, library: str) -> RemedyStep:
-    """Return the step that makes an .icd file or a variable name `library`."""
+    """Return the step that makes an .icd file, a variable or the registry name `library`."""
+    if source.startswith("HKLM"):
+        return Action.REGISTER_DLL.step(library)
     return (Action.WRITE_FILE if source.endswith(".icd") else Action.SET_VARIABLE).step(source, library)
 
 

@@ -14,6 +14,7 @@ ADVICE = {
     kinds.DRIVER_HUNG: f"If the driver is only slow, raise --timeout. Else see Event Viewer's System log. {kinds.REINSTALL}",  # noqa: E501
     kinds.RESOURCE_LIMIT: "Close other programs, or enlarge the paging file.",
     kinds.DEPENDENCY_MISSING: "Install what holds it, or reinstall the driver.",
+    kinds.ICD_WHITESPACE: "Register it under the name alone.",
     kinds.DRIVER_SKIPPED: "Its platform may lack cl_khr_icd. The loader's trace says why.",
     kinds.GPU_LOST: f"No cause is known. {SEE_LOG}; a restart often brings the card back.",
     kinds.DRIVER_IDLE: "That is normal without such a device. With one, Device Manager may say why.",

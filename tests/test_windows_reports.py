@@ -16,7 +16,7 @@ from clinfo_py.rules.suitability import Needs
 
 WINDOWS = Host(family="windows")
 LINUX_WORDS = re.compile(
-    r"kernel's|sudo|ulimit|/etc|\.icd|or PoCL|LD_|OCL_ICD_VENDORS|udev|container|package that"
+    r"kernel's|sudo|Unix|ulimit|/etc|\.icd|or PoCL|LD_|OCL_ICD_VENDORS|udev|container|package that"
 )
 # Only facts that a Windows host never has lead to these.
 LINUX_SECTIONS = ("the card", "the kernel's side", "where it runs")

@@ -41,12 +41,14 @@ PACKAGE_MANAGERS = {
 }
 
 
-def common_facts(family: str, *, superuser: bool, address_space_limit: int | None = None) -> Host:
-    """Return what can be learned in the same way on every system."""
+def common_facts(
+    family: str, *, superuser: bool, address_space_limit: int | None = None, name: str = "", system: str = ""
+) -> Host:
+    """Return what can be learned in the same way on every system. `name` and `system` replace Python's."""
+    system = system or f"{platform.system()} {platform.release()} {platform.machine()}"
     return Host(
-        name=files.text_of(platform.node()),
-        system=f"{platform.system()} {platform.release()} {platform.machine()}, "
-        f"Python {sys.version.split()[0]}",
+        name=files.text_of(name or platform.node()),
+        system=f"{system}, Python {sys.version.split()[0]}",
         confinement="job" if any(name in os.environ for name in JOB_VARIABLES) else None,
         superuser=superuser,
         environment={

@@ -1,6 +1,39 @@
-"""Which tests run in the Wine leg. Those of this folder run only there."""
+"""Which tests run in the Wine leg. Those of this folder run only there.
+
+A command costs several times as much under Wine, so the leg takes the files about faults, lifecycle and
+files whole, and a choice from the others. Tests that are named on the command line run in place of those.
+"""
+
+import re
+
+import pytest
 
 from ..icd import FOR_WINDOWS
+
+# Each is a pattern for the ids of tests.
+CHOSEN = (
+    r"tests/windows/",
+    r"test_(faults|lifecycle|output_files|stale_success|bad_input)\.py",
+    r"test_list\.py::.*(table_shows|failed_device|only_on_selected|gives_a_context.*pocl)",
+    r"test_dump\.py::.*(tables_have|image_formats)",
+    r"test_check\.py::.*(the_deadline|zero_devices|stuck_bit)",
+    r"test_doctor\.py::.*(short_all_clear|offered_twice)",
+    r"test_bench\.py::.*(default_set)",
+    r"test_quirks\.py::.*(text_stays_text|numpy_py|gets_colour)",
+    r"test_saved\.py::.*(opens_whole|as_people_save)",
+    r"test_stress\.py::.*(each_failing_card|killing_the_command)",
+    r"test_selftest\.py::.*(first_screen)",
+    r"test_health\.py::.*(nvml_is_matched|held_to_a_deadline)",
+)
+# By what they need that Windows lacks.
+LEFT_OUT = {
+    "signals": r"signalled_command.*-(130|143)|storm_of_signals|suspended_command",
+    "ulimit": r"cannot_grow|fails_halfway|an_empty_file|unexpected_failure|tight_limit|temporary_folder",
+    "owners and modes": r"another_users|locked_folder|keeps_its_link_and_mode|unwritable_output",
+    "links and FIFOs": r"_of_links|fifo|never_comes",
+    "/dev": r"not_inherited|full_standard|/dev/full|fails_does_not_take",
+    ".icd files and bytes in arguments": r"pyopencls_loader_too|not_text",
+}
 
 
 def pytest_ignore_collect(collection_path):
@@ -8,4 +41,10 @@ def pytest_ignore_collect(collection_path):
 
 
 def pytest_collection_modifyitems(config, items):
-    pass
+    if not FOR_WINDOWS:
+        return
+    wanted = "" if config.args_source is pytest.Config.ArgsSource.ARGS else "|".join(CHOSEN)
+    left_out = "|".join(LEFT_OUT.values())
+    kept = [each for each in items if re.search(wanted, each.nodeid) and not re.search(left_out, each.nodeid)]
+    config.hook.pytest_deselected(items=list(set(items) - set(kept)))
+    items[:] = kept

@@ -18,8 +18,9 @@ DEVICES = r"HKEY_LOCAL_MACHINE\SOFTWARE\TestDevices"
 CLASSES = r"HKEY_LOCAL_MACHINE\SYSTEM\CurrentControlSet\Control\Class"
 DISPLAY, COMPONENT = "{4d36e968-e325-11ce-bfc1-08002be10318}", "{5c4c3332-344d-483c-8739-259e934c9cc8}"
 SERVICES = {"nvidia": "nvlddmkm", "amd": "amdkmdag", "intel": "igfxn", "aspeed": "ASTKMD"}
-# Microsoft's C library, Khronos's loader and the stand-in for the list of devices, and no desktop.
-OVERRIDES = "ucrtbase,opencl,cfgmgr32=n,b;mscoree,mshtml,winemenubuilder.exe,explorer.exe,winedbg.exe,dxgi="
+# Microsoft's C library, Khronos's loader and the stand-in for the list of devices. No desktop, and no drivers
+# of Wine's own, which only cost time.
+OVERRIDES = "ucrtbase,opencl,cfgmgr32=n,b;mscoree,mshtml,dxgi,explorer.exe,winedbg.exe,winedevice.exe="
 SILENT = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
 
 
@@ -39,7 +40,9 @@ def running_wine(folder):
         target = WORK / "venv/Scripts" / program if program else name
         (folder / name).write_text(f'#!/bin/sh\nexec wine "{target}" "$@"\n')
         (folder / name).chmod(0o755)
-    environment = os.environ | wine_variables(prefix)
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"} | wine_variables(
+        prefix
+    )
     subprocess.run(["wineserver", "--persistent"], env=environment, check=True, **SILENT)
     try:
         # Wine's services start now, or they would hold the first test's pipes.
@@ -76,8 +79,10 @@ class WineMachine(Machine):
         self._prefix, self.command = prefix, str(prefix.parent / "clinfo-py")
         self.registry = {VENDORS: {}}
         self.system_files = {"opencl.dll": INTEL / "OpenCL.dll", "nvml.dll": None, "nvml.dll.settings": None}
-        for name in ("OCL_ICD_VENDORS", "LD_LIBRARY_PATH", "CLINFO_PY_ROOT"):
+        # Under another TMPDIR, Wine would not find its running server.
+        for name in ("OCL_ICD_VENDORS", "LD_LIBRARY_PATH", "CLINFO_PY_ROOT", "TMPDIR"):
             del self.env[name]
+        self.env["WINETEMP"] = self.env["WINETMP"] = self.path(self.temporary)
         self.env |= wine_variables(prefix) | {"PATH": f"{prefix.parent}:{os.environ['PATH']}"}
 
     def subject(self, name):

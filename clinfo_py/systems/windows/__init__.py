@@ -148,9 +148,9 @@ class Windows(System):
         return (busy_seconds() - sum(os.times()[:2])) / self.usable_processors()
 
     def prepare_terminal(self) -> None:
-        from .files import enable_escape_sequences
+        from .files import prepare_standard_streams
 
-        enable_escape_sequences()
+        prepare_standard_streams()
 
     def is_closed_pipe(self, error: OSError) -> bool:
         return error.errno in {errno.EPIPE, errno.EINVAL}

@@ -1,6 +1,8 @@
 """The host's name, version, user, GPUs, free memory and load."""
 
 import ctypes
+import os
+import socket
 import sys
 from ctypes import byref, c_uint64
 
@@ -14,6 +16,7 @@ from . import api
 from .devices import find_gpus
 
 ADMINISTRATORS, LARGEST_SID = 26, 68
+WORKSTATION, FIRST_OF_11 = 1, 22000
 TICKS_PER_SECOND = 1e7
 
 
@@ -25,7 +28,18 @@ class MemoryStatus(ctypes.Structure):
 
 
 def describe_host() -> Host:
-    return replace(common_facts("windows", superuser=is_administrator()), gpus=find_gpus())
+    # The module platform would start a shell or ask WMI, either of which takes as long as a listing.
+    version = sys.getwindowsversion()
+    release = (
+        "Server"
+        if version.product_type != WORKSTATION
+        else 11
+        if version.build >= FIRST_OF_11
+        else version.major
+    )
+    system = f"Windows {release} build {version.build} {os.environ.get('PROCESSOR_ARCHITECTURE', '')}"
+    host = common_facts("windows", superuser=is_administrator(), name=socket.gethostname(), system=system)
+    return replace(host, gpus=find_gpus())
 
 
 def is_administrator() -> bool:

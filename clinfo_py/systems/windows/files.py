@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import io
 import re
 import sys
 from pathlib import Path
@@ -52,8 +53,11 @@ def replace_file(path: Path, new: Path) -> None:
         new.replace(path)
 
 
-def enable_escape_sequences() -> None:
-    """Have the console obey colours and cursor movements, which the older console prints by default."""
+def prepare_standard_streams() -> None:
+    """Have pipes take UTF-8 as files do, and the console obey escape sequences and not print them."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     mode = api.DWORD()
     for handle in (api.call("GetStdHandle", each) for each in (STANDARD_OUTPUT, STANDARD_ERROR)):
         if api.call("GetConsoleMode", handle, ctypes.byref(mode)):
