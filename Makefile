@@ -14,10 +14,7 @@ run: runtime
 test: .venv/test runtime
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet
 
-test-windows: .venv/test
-	tools/check-windows.sh
-
-test-arm64 test-gpu-drivers: test-%: .venv/test
+test-windows test-arm64 test-gpu-drivers: test-%: .venv/test
 	tools/legs/$*.sh
 
 # The faults of a group share a process, so that its run without a fault is made once.

@@ -140,7 +140,7 @@ from .settings import Setting, write_settings
 __all__ = ["NVML_READINGS", "build", "install", "install_nvml", "size", "text", "uint", "ulong"]
 
 SOURCES = Path(__file__).parent
-# Whether to build for Windows. tools/check-windows.sh sets it.
+# Whether to build for Windows. tools/legs/windows.sh sets it.
 FOR_WINDOWS = bool(os.environ.get("TEST_WINDOWS"))
 SUFFIX = ".dll" if FOR_WINDOWS else ".so"
 NVML_READINGS = {

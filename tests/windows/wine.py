@@ -1,4 +1,4 @@
-"""A Windows machine under Wine, with the interface of `Machine`. tools/check-windows.sh prepares it."""
+"""A Windows machine under Wine, with the interface of `Machine`. tools/legs/windows.sh prepares it."""
 
 import contextlib
 import os
