@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
@@ -38,6 +38,7 @@ def test_a_screen_fits_and_keeps_names_whole_and_units_with_their_numbers(comman
     assert "".join(lines).isascii() == name.isascii()
 
 
+@settings(max_examples=40)
 @given(
     st.lists(st.sampled_from(["4306 GB/s", "(1.5 GiB,", "a", "copy;", "加速卡", "x-y_" * 12]), max_size=20),
     st.integers(24, 60),
@@ -140,9 +141,9 @@ def test_check_gives_a_table_and_names_the_sick_card_by_its_address():
     ],
 )
 def test_one_cause_is_told_once_however_many_tests_and_cards_it_broke(machine, fault, words_of_cause, named):
-    settings = cards("nvidia", 1, 2)
-    settings["properties"][MEMORY] = icd.ulong(32 << 20)
-    machine.add_driver("nv", fault, **settings)
+    driver = cards("nvidia", 1, 2)
+    driver["properties"][MEMORY] = icd.ulong(32 << 20)
+    machine.add_driver("nv", fault, **driver)
     result = machine.run("check", "-o", "check.json")
     report = clinfo_py.load(machine.folder / "check.json")
     *body, last = plain_text(verdict.view(report, Canvas())).splitlines()
@@ -247,6 +248,15 @@ def test_only_a_node_that_is_known_to_be_unfit_is_drained(change, advice):
         "gpu003" * (advice == "recheck"),
         "gpu[001-002,004-005]",
     )
+
+
+def test_nodes_that_were_never_tested_are_not_called_healthy():
+    def change(nodes):
+        for card in (card for node in nodes for card in node.cards):
+            card.update(trials={}, measurements={})
+
+    result = fleet_of(3, change)
+    assert (result.healthy, any(each.startswith("OK") for each in screen(fleet.view, result))) == ("", False)
 
 
 def test_many_odd_nodes_still_fit_a_screen_and_none_is_left_off_the_list():

@@ -1,6 +1,5 @@
 """The pieces that a view is made of, and their plain text. styled.py draws the same pieces for a terminal."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -95,15 +94,16 @@ class Grid(NamedTuple):
         """Split the columns over tables that fit once they are wrapped, each with the first column."""
         first, *widths = self.widths()
         room = (canvas.width or 1 << 30) - self.indent - min(first, (canvas.width or first) // 2)
-        needed = max((min(each, wrapped_to) + GAP for each in widths), default=1)
-        is_whole = sum(min(each, wrapped_to) + GAP for each in widths) <= room
-        number = 1 if is_whole else math.ceil(len(widths) / max(room // needed, 1))
-        size = math.ceil(len(widths) / number) if widths else 1
-        indices = range(1, len(widths) + 1)
-        return [
-            self.with_columns([0, *indices[start : start + size]])
-            for start in range(0, len(widths) or 1, size)
-        ]
+        bands: list[list[int]] = [[]]
+        free = room
+        for index, width in enumerate(widths, 1):
+            needed = min(width, wrapped_to) + GAP
+            if bands[-1] and needed > free:
+                bands.append([])
+                free = room
+            bands[-1].append(index)
+            free -= needed
+        return [self.with_columns([0, *each]) for each in bands]
 
 
 class Field(NamedTuple):

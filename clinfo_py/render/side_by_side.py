@@ -1,7 +1,7 @@
 """What `compare` prints."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, groupby
+from itertools import groupby
 
 from ..hostnames import fold, folded_parts
 from ..report import Value
@@ -101,17 +101,18 @@ def _each_alone(columns: Sequence[Column]) -> list[list[int]]:
 def _fitted(columns: Sequence[Column], rows: Sequence[Row], canvas: Canvas) -> Iterator[Block]:
     """Yield the rows within a terminal's width.
 
-    If there is no room for every column, devices that are alike share one, and their figures get a line each.
+    If there is no room for every column, devices that are alike share one, and figures get their own table.
     """
     main = [row for row in rows if not row.item and row.section != "other"]
     bands = _grid(columns, main, _each_alone(columns)).bands(canvas, WRAPPED_COLUMN)
     groups = _each_alone(columns)
-    if len(bands) > 1:
+    figures = [row for row in main if row.section == "figures"]
+    if len(bands) > 1 or (figures and not _grid(columns, figures, groups, has_names=False).fits(canvas)):
         groups = _alike(columns, [row for row in rows if row.section != "figures"])
         stated = [row for row in main if row.section != "figures"]
         bands = _grid(columns, stated, groups).bands(canvas, WRAPPED_COLUMN)
-        if figures := [row for row in main if row.section == "figures"]:
-            bands += _figure_lines(columns, figures).bands(canvas)
+        if figures:
+            bands += _figure_tables(columns, figures, canvas)
     first, *rest = bands
     yield first
     yield from _spaced(rest)
@@ -180,13 +181,22 @@ def _cells(row: Row) -> list[Span]:
     return [Span(text, style(cell)) for text, cell in zip(cell_texts(row), row.cells, strict=True)]
 
 
-def _figure_lines(columns: Sequence[Column], rows: Sequence[Row]) -> Grid:
-    """Return the figures with a line for each device, and a column for each test."""
-    known = [any(row.cells[index].value is not None for row in rows) for index in range(len(columns))]
-    lines = compress(zip(columns, *map(_cells, rows), strict=True), known)
-    return Grid(
-        [SECTION_TITLES["figures"], *map(row_label, rows)],
-        [[column.label, *cells] for column, *cells in lines],
+def _figure_tables(columns: Sequence[Column], rows: Sequence[Row], canvas: Canvas) -> list[Grid]:
+    """Return the figures with a column for each measured device, or a line if that is shorter."""
+    known = [
+        index for index in range(len(columns)) if any(row.cells[index].value is not None for row in rows)
+    ]
+    title, labels, cells = SECTION_TITLES["figures"], list(map(row_label, rows)), list(map(_cells, rows))
+    by_device = Grid(
+        [title, *(columns[index].label for index in known)],
+        [[label, *(own[index] for index in known)] for label, own in zip(labels, cells, strict=True)],
+    )
+    by_test = Grid(
+        [title, *labels], [[columns[index].label, *(own[index] for own in cells)] for index in known]
+    )
+    return min(
+        (by_device.bands(canvas), by_test.bands(canvas)),
+        key=lambda bands: sum(len(each.rows) + 2 for each in bands),
     )
 
 

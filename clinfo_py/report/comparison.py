@@ -96,8 +96,8 @@ class Fleet(Struct, frozen=True):
     """Many nodes, grouped, with the largest group first. The subject of each finding is a host.
 
     `tested` counts the nodes whose report holds a test of every device. `odd_nodes` has the gravest first.
-    `drain`, `recheck` and `healthy` are host lists: of the nodes with that advice, and of those without
-    findings.
+    `drain`, `recheck` and `healthy` are host lists: of the nodes with that advice, and of those that were
+    tested and have no finding.
     """
 
     nodes: int

@@ -153,7 +153,7 @@ class Survey:
             self._readings.models(names),
             drain=hosts_with("drain", odd),
             recheck=hosts_with("recheck", odd),
-            healthy=fold({*names.values()} - {each.host for each in odd}),
+            healthy=fold({*names.values()} - {each.host for each in odd}) if tested else "",
         )
 
     def _models(self, builds: Iterable[int]) -> Counter[Model]:

@@ -41,7 +41,7 @@ def _summary(host: str, findings: list[Finding], outliers: Sequence[Outlier]) ->
     slow = [each for each in outliers if each.is_slow]
 
     def advice(finding: Finding) -> Advice:
-        if finding.code in INCONCLUSIVE:
+        if finding.code in INCONCLUSIVE or finding.kind.is_about_capture:
             return "recheck"
         is_unfit = finding.severity == "error" or finding.fails_any_check
         return "drain" if is_unfit or (slow and finding.kind is kinds.OUTLIER) else "watch"

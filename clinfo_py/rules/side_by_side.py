@@ -249,5 +249,5 @@ def _figure_cell(own: Measurement | None, figures: Sequence[Measurement]) -> Cel
     best = min(values) if own.unit == "s" else max(values)
     is_small = own.limiting_size and not all(map(own.compares_with, figures)) and "cached" not in own.flags
     notes = (*own.flags, *([f"on {format_size(own.size or 0)}"] if is_small else []))
-    ratio = own.figure / (first.figure or 1) if len(figures) > 1 else None
+    ratio = min(own.figure / (first.figure or 1), 1e30) if len(figures) > 1 else None
     return Cell(own.figure, ratio, own.figure == best and len(set(values)) > 1, notes)
