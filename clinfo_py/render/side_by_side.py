@@ -182,7 +182,7 @@ def _cells(row: Row) -> list[Span]:
 
 
 def _figure_tables(columns: Sequence[Column], rows: Sequence[Row], canvas: Canvas) -> list[Grid]:
-    """Return the figures with a column for each measured device, or a line if that is shorter."""
+    """Return the figures with a column for each measured device, or a line if they outnumber the tests."""
     known = [
         index for index in range(len(columns)) if any(row.cells[index].value is not None for row in rows)
     ]
@@ -194,10 +194,7 @@ def _figure_tables(columns: Sequence[Column], rows: Sequence[Row], canvas: Canva
     by_test = Grid(
         [title, *labels], [[columns[index].label, *(own[index] for own in cells)] for index in known]
     )
-    return min(
-        (by_device.bands(canvas), by_test.bands(canvas)),
-        key=lambda bands: sum(len(each.rows) + 2 for each in bands),
-    )
+    return (by_test if len(known) > len(rows) else by_device).bands(canvas)
 
 
 def _lists(columns: Sequence[Column], rows: Sequence[Row]) -> Iterator[Block]:
