@@ -114,6 +114,11 @@ def figure_and_unit(value: float, unit: str) -> tuple[str, str]:
     return f"{scaled:.{min(decimals, 6)}f}", label
 
 
+def sweep_scale(unit: str) -> tuple[float, str]:
+    """Return the factor and the label with which a curve shows figures: times in ns, rates in giga-units."""
+    return (1e9, "ns") if unit == "s" else (1e-9, f"G{unit}")
+
+
 def format_figure(value: float, unit: str) -> str:
     return " ".join(figure_and_unit(value, unit))
 

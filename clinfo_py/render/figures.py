@@ -30,8 +30,9 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
         yield device_heading(device)
         yield from _table(device, canvas)
         for test, points in device.sweeps.items():
-            yield from _chart(test, points, canvas)
-        for unit in dict.fromkeys(points[0].unit for points in device.sweeps.values()):
+            if any(each.figure for each in points):
+                yield from _chart(test, points, canvas)
+        for unit in dict.fromkeys(points[0].unit for points in device.sweeps.values() if points):
             for grid in sweep_table(device, unit).bands(canvas):
                 yield line()
                 yield grid
@@ -136,7 +137,7 @@ def _chart(test: str, points: Sequence[Measurement], canvas: Canvas) -> Iterator
 
 
 def sweep_table(device: Device, unit: str) -> Grid:
-    sweeps = {test: points for test, points in device.sweeps.items() if points[0].unit == unit}
+    sweeps = {test: points for test, points in device.sweeps.items() if points and points[0].unit == unit}
     by_size: dict[int, dict[str, str]] = {}
     for test, points in sweeps.items():
         for each in points:

@@ -83,7 +83,9 @@ def unread_health(report: Report) -> Iterator[Finding]:
 def power_limit(report: Report) -> Iterator[Finding]:
     for device in report.devices:
         health = device.health
-        if health.power_limit and health.power_limit < POWER_LIMIT_SLACK * (health.default_power_limit or 0):
+        if health.power_limit and 0 < health.power_limit < POWER_LIMIT_SLACK * (
+            health.default_power_limit or 0
+        ):
             expected, found = health.text("default_power_limit"), health.text("power_limit")
             message = f"Power limit: expected the default of {expected}, found {found}."
             watts = f"{health.default_power_limit:.0f}"
