@@ -24,6 +24,7 @@ __all__ = [
     "select",
     "selftest",
     "stress",
+    "to_html",
     "to_json",
     "to_pyopencl",
 ]
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from .api.selftesting import selftest
     from .api.stressing import stress
     from .errors import UsageError
+    from .render.page.html import to_html
     from .report import Device, Finding, Measurement, Platform, Report
     from .saved import load, to_json
 else:
@@ -59,6 +61,7 @@ else:
         "api.building",
         "api.assessing",
         "api.pyopencl_devices",
+        "render.page.html",
     )
 
     def __getattr__(name: str) -> object:
@@ -67,5 +70,9 @@ else:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
-        # A package may also have a module of that name.
-        return next(found for home in homes if callable(found := getattr(home, name, None)))
+        # A home may also have a module of that name, or a function of that name which it only imports.
+        return next(
+            found
+            for home in homes
+            if getattr(found := getattr(home, name, None), "__module__", "").startswith(home.__name__)
+        )

@@ -26,7 +26,7 @@ for route in "$@"; do
             tools/bin/pipx install --quiet "$source" ;;
         uv) UV_TOOL_DIR=$prefix/tools UV_TOOL_BIN_DIR=$prefix/bin tools/bin/uv tool install --quiet "$source" ;;
     esac
-    for command in list "dump --json" "bench --time 0.02" check; do
+    for command in list "dump --json" "bench --time 0.02" "dump -o page.html" check; do
         # shellcheck disable=SC2086
         "$prefix/bin/clinfo-py" $command >/dev/null
     done

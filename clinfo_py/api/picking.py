@@ -40,7 +40,7 @@ def pick(
     if source is not None:
         if for_pyopencl:
             raise UsageError("--env asks this machine's pyopencl, so it cannot go with --from.")
-        report = diagnose(without_verdict(opened(source)))
+        report = replace(diagnose(without_verdict(opened(source))), command="pick")
         return _narrow_to_best(
             report, selection, ranking.best_device(report, selection, needs, by), needs, by
         )

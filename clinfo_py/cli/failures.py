@@ -6,12 +6,12 @@ The files are taken from the raw arguments, because the run may have ended befor
 import contextlib
 import os
 import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import UsageError
 from .commands import COMMANDS
 from .files import OutputFile, write_stream
+from .forms import file_text, form_of_file
 from .limits import exhausted_limit
 from .records import RECORD_FORMATS, InputTimeoutError, OutputError, failed_report
 from .signals import Stopped
@@ -127,9 +127,6 @@ def _render(file: OutputFile, failure: FailedRun, arguments: list[str]) -> str:
         report = redact(report)
     if file.option in RECORD_FORMATS:
         return RECORD_FORMATS[file.option].render(report, command)
-    is_named_json = Path(file.name).suffix.lower() == ".json" and not {"--plain", "--table"} & set(arguments)
-    if is_named_json or "--json" in arguments:
-        from ..saved import to_json
-
-        return to_json(report)
+    if form := form_of_file(file.name) or ("json" if "--json" in arguments else None):
+        return file_text(form, report, command, lambda canvas: ())
     return f"Failed: {report.errors[0].message} ({report.errors[0].code})\n"

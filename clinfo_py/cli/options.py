@@ -138,7 +138,7 @@ class OutputOptions:
             "-o",
             metavar="FILE",
             help="Write to this file, whole or not at all. "
-            ".json implies --json, and {host} is the host's name.",
+            "A name that ends in .json, .html, .md or .csv chooses that form. {host} is the host's name.",
         ),
     ] = None
 

@@ -14,20 +14,22 @@ from typing import TYPE_CHECKING, Self, TextIO, TypeVar
 from ..errors import UsageError
 from ..render.blocks import Block, Canvas, plain_text, printable
 from ..report import Report
-from ..saved import load, to_json
+from ..saved import load
 from ..units import expand_path
 from .files import OutputFile, write_stream
+from .forms import Form, chosen_form, file_text
 from .options import OutputOptions, ReportOptions
 from .records import RECORD_FORMATS, InputTimeoutError, OutputError, failed_report
 from .waiting import GRACE_SECONDS, Deadline
 
 if TYPE_CHECKING:
-    from msgspec import Struct
     from rich.console import Console
     from rich.live import Live
     from rich.status import Status
 
-Record = TypeVar("Record", bound="Struct")
+    from ..render.headline import Result
+
+Record = TypeVar("Record", bound="Result")
 Render = Callable[[Report], str | bytes]
 # The width of a table that is written to a file or a pipe.
 FILE_WIDTH = 160
@@ -43,10 +45,8 @@ class Output:
     def __init__(
         self, options: OutputOptions, reads: Iterable[str | None] = (), deadline: float | None = None
     ) -> None:
-        forms = {"json": options.json, "plain": options.plain, "table": options.table}
-        chosen = [name for name, is_set in forms.items() if is_set]
-        if len(chosen) > 1:
-            raise UsageError(f"--{' and --'.join(chosen)} exclude each other. Choose one.")
+        flags: dict[Form, bool] = {"json": options.json, "plain": options.plain, "table": options.table}
+        form = chosen_form([name for name, is_set in flags.items() if is_set], options.file or "")
         self._options, self._taken, self._deadline = options, list(reads), Deadline(deadline)
         self.seconds_waited = 0.0
         self.file = None if options.file in {None, "-"} else self._claim("--output", str(options.file))
@@ -54,10 +54,7 @@ class Output:
         for option, name in options.records().items():
             if name is not None:
                 self.also_write(option, name, partial(self._render_record, option))
-        implied = "json" if self.file and self.file.name.lower().endswith(".json") else "plain"
-        self.format = (
-            chosen[0] if chosen else "table" if not self.file and _is_terminal(sys.stdout) else implied
-        )
+        self.format = form or ("table" if not self.file and _is_terminal(sys.stdout) else "plain")
         self.progress = self._show_progress if _is_terminal(sys.stderr) else None
         self._status: Status | None = None
         self._live: Live | None = None
@@ -147,13 +144,13 @@ class Output:
         plain_view: Callable[[Record], Iterable[Block]] | None = None,
     ) -> None:
         """Write the main result in the chosen form. `plain_view` replaces `view` for plain text."""
-        if self.format == "json":
-            self.write(to_json(record))
-        elif self.format == "plain":
+        if self.format == "plain":
             self.write(plain_text(plain_view(record) if plain_view else view(record, Canvas())))
-        else:
+        elif self.format == "table":
             stream = None if self.file else sys.stdout
-            self.write(*_styled(lambda canvas: view(record, canvas), stream))
+            self.write(*_styled(partial(view, record), stream))
+        else:
+            self.write(file_text(self.format, record, self._options.command, partial(view, record)))
 
     def show_report(
         self,
@@ -172,7 +169,8 @@ class Output:
 
         def show() -> None:
             try:
-                self.show(report, view, plain_view)
+                lacks_findings = self.format == "markdown" and not tells_findings
+                self.show(report, partial(_with_findings, view) if lacks_findings else view, plain_view)
             finally:
                 if not tells_findings or self.file or self.format == "json":
                     self.tell_findings(report)
@@ -242,6 +240,14 @@ class Output:
             pass
         except OSError as error:
             raise UsageError(f"Standard output cannot be written: {error.strerror}.") from None
+
+
+def _with_findings(
+    view: Callable[[Report, Canvas], Iterable[Block]], report: Report, canvas: Canvas
+) -> Iterable[Block]:
+    from ..render.common import notes
+
+    return [*notes(report), *view(report, canvas)]
 
 
 def _may_block(file: OutputFile | None) -> int:

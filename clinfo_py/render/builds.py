@@ -26,8 +26,8 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     sections: list[Iterable[Block]] = [
         map(device_heading, report.devices),
         *(log_blocks(builds) for builds in files),
-        _tables(files),
-        [*_findings(report), _last_line(report, files)],
+        kernel_tables(files),
+        [*_findings(report), last_line(report)],
     ]
     for number, blocks in enumerate(filter(None, map(list, sections))):
         yield from [line()] * bool(number)
@@ -87,7 +87,7 @@ def _entry_blocks(entry: LogEntry, built_file: str, mark: str) -> Iterator[Block
     yield from (Line([text], indent=2, verbatim=True) for text in entry.excerpt.split("\n") if text)
 
 
-def _tables(files: Sequence[Builds]) -> Iterator[Block]:
+def kernel_tables(files: Sequence[Builds]) -> Iterator[Block]:
     """Yield a table for each file that has kernels. Columns that no driver fills are left out."""
     is_first = True
     for builds in files:
@@ -128,7 +128,8 @@ def _findings(report: Report) -> Iterator[Block]:
         yield from finding_blocks(replace(finding, subject=", ".join(ids)))
 
 
-def _last_line(report: Report, files: Sequence[Builds]) -> Block:
+def last_line(report: Report) -> Block:
+    files = by_file(report)
     verdict = Span("Passed", GOOD) if report.passed else Span("Failed", BAD)
     if not files:
         return line(verdict, ": nothing was built.")

@@ -1,19 +1,76 @@
-"""A report for a bug tracker."""
+"""Markdown: any result as a document, and a report for a bug tracker."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import cast
 
 from ..properties.derived import SUMMARY
 from ..report import Report
-from .blocks import Block, Field, line, plain_text
-from .common import device_name, raw_value
+from ..report.comparison import Difference
+from ..report.side_by_side import Comparison
+from .blocks import Block, Field, Grid, Line, RightAligned, Span, line, plain_text, text_of
+from .common import cause_blocks, device_name, raw_value
 from .diagnosis import chain_view, findings_view
+from .headline import Result, headline
+from .runs import Kind, runs
 
 # GitHub takes 65,536 characters in one comment.
 LONGEST = 64_000
 LONGEST_LINE = 4000
+# What could start markup: anywhere, as the start of a link, or at the start of a line. An underscore within a
+# word starts nothing, and stays as it is so that property names can be read in the source.
+MARKUP = re.compile(
+    r"[\\`*\[\]<>|&~#$@]|(?<![a-z0-9])_|_(?![a-z0-9])|:(?=//|[\w+-]+:(?!\w))|(?<=www)\.|^[-+=]",
+    re.IGNORECASE,
+)
+LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-def bug_report(report: Report) -> str:
+def document(record: Result, command: str, blocks: Iterable[Block]) -> str:
+    """Return the verdict, and then the blocks of the command's view."""
+    _, title, text = headline(record, command)
+    origin = [record.host.name, record.created] if isinstance(record, Report) else []
+    if isinstance(record, Difference | Comparison):
+        # On a terminal these go to standard error, which a file lacks.
+        notes = record.notes if isinstance(record, Difference) else ()
+        blocks = [*cause_blocks((*record.findings, *notes)), *blocks]
+    parts = [
+        f"# {_text(title)}",
+        _text(text),
+        _text(", ".join(filter(None, [f"clinfo-py {command}", *origin]))),
+        *(part for kind, run in runs(blocks) for part in _paragraphs(kind, run)),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _text(*cells: Span | str) -> str:
+    text = "".join(map(text_of, cells)).strip()
+    return LIST_NUMBER.sub(r"\1\\\2", MARKUP.sub(r"\\\g<0>", text))
+
+
+def _paragraphs(kind: Kind, run: Sequence[Block]) -> Iterator[str]:
+    lines = cast(Sequence[Line], run)
+    if kind == "table":
+        yield from map(_table, cast(Sequence[Grid], run))
+    elif kind == "fields":
+        yield _table(Grid(["", ""], [[each.label, each.value] for each in cast(Sequence[Field], run)]))
+    elif kind == "code":
+        code = plain_text(lines)
+        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
+        yield f"{fence}\n{code}{fence}"
+    elif kind == "item":
+        yield "\n".join(f"- {_text(*each.parts)}" for each in lines)
+    else:
+        yield from (("## " if kind == "heading" else "") + _text(*each.parts) for each in lines)
+
+
+def _table(grid: Grid) -> str:
+    rule = ["---:" if isinstance(heading, RightAligned) else "---" for heading in grid.headings]
+    rows = [map(_text, grid.headings), rule, *(map(_text, row) for row in grid.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def system_fields(report: Report) -> Iterator[Block]:
     host = report.host
     system = {
         "Tool": report.tool,
@@ -22,10 +79,12 @@ def bug_report(report: Report) -> str:
         "Inside": host.confinement,
     }
     variables = {f"${name}": value for name, value in host.environment.items()}
+    return (Field(label, value, 12) for label, value in (system | variables).items() if value is not None)
+
+
+def bug_report(report: Report) -> str:
     sections: dict[str, Iterable[Block]] = {
-        "System": (
-            Field(label, value, 12) for label, value in (system | variables).items() if value is not None
-        ),
+        "System": system_fields(report),
         "Findings": findings_view(report),
         "Loader, drivers and devices": chain_view(report),
         "Main properties": _main_properties(report),

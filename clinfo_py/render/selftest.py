@@ -7,6 +7,7 @@ from ..report.selftest_results import Accuracy, CaseFailure, GroupResult
 from ..units import count
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Grid, Span, line
 from .common import device_heading, finding_blocks
+from .runs import DOCUMENT
 
 LABELS = {
     "passed": Span("PASS", GOOD),
@@ -14,7 +15,7 @@ LABELS = {
     "unfinished": Span("FAIL", BAD),
     "skipped": Span("SKIP", CAUTION),
 }
-# A terminal shows one failure of each group in full, and names this many more. Plain text has them all.
+# A terminal shows one failure of each group in full, and names this many more. A file has them all.
 NAMED = 8
 # The findings that only sum up failed cases.
 TOLD_BY_CASES = {kinds.SELFTEST_FAILED, kinds.SELFTEST_UNSTABLE}
@@ -23,13 +24,10 @@ TOLD_BY_CASES = {kinds.SELFTEST_FAILED, kinds.SELFTEST_UNSTABLE}
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     for device in report.devices:
         yield device_heading(device)
-        rows: list[list[Span | str]] = [
-            [LABELS[each.outcome], group, counts([each])] for group, each in device.selftest.items()
-        ]
-        yield Grid(["", "", ""], rows, indent=2)
+        yield group_table(device)
     for device in report.devices:
-        yield from _accuracy(device)
-        yield from _failures(device, 1 if canvas.width else None)
+        yield from accuracy_blocks(device)
+        yield from _failures(device, 1 if canvas.width and canvas != DOCUMENT else None)
     others = [
         each
         for each in report.findings
@@ -38,7 +36,14 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     yield line()
     yield from (block for each in others for block in finding_blocks(each))
     yield from (line(Span(each.message, "dim")) for each in report.findings if each.kind is kinds.REPLAYED)
-    yield _last_line(report)
+    yield last_line(report)
+
+
+def group_table(device: Device) -> Grid:
+    rows: list[list[Span | str]] = [
+        [LABELS[each.outcome], group, counts([each])] for group, each in device.selftest.items()
+    ]
+    return Grid(["", "", ""], rows, indent=2)
 
 
 def counts(results: Collection[GroupResult]) -> str:
@@ -52,7 +57,7 @@ def counts(results: Collection[GroupResult]) -> str:
     return ", ".join(f"{number} {what}" for what, number in numbers.items() if number) or "not tested"
 
 
-def _accuracy(device: Device) -> Iterator[Block]:
+def accuracy_blocks(device: Device) -> Iterator[Block]:
     """Yield, for each type, the function whose worst error is the largest part of its limit."""
     measured = [each for result in device.selftest.values() for each in result.accuracy]
     nearest: dict[str, Accuracy] = {}
@@ -105,7 +110,7 @@ def failure_blocks(failure: CaseFailure) -> Iterator[Block]:
     yield line(failure.diagnosis, indent=2)
 
 
-def _last_line(report: Report) -> Block:
+def last_line(report: Report) -> Block:
     results = [each for device in report.devices for each in device.selftest.values()]
     failures = [failure for each in results for failure in each.failures]
     hint = (

@@ -140,7 +140,13 @@ def live_view(report: Report, canvas: Canvas) -> Iterator[Block]:
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
     for device, stress in _stressed(report):
         label = PASS if report.works(device) else FAIL
-        yield line(label, f" {device.id} {device_name(device)}: {_summary(device, stress)}")
+        yield line(label, f" {device.id} {device_name(device)}: {load_summary(device, stress)}")
+    yield from (line(Span("NOTE", "dim"), f" {text}") for text in unreached(report))
+    yield from findings_and_verdict(report, canvas)
+
+
+def unreached(report: Report) -> Iterator[str]:
+    """Yield the sentence that says what the load left untested, if there was a load."""
     if mixes := [stress.mix for _, stress in _stressed(report) if stress.mix]:
         lacking = {
             "double precision": not all(mix.double_steps for mix in mixes),
@@ -149,11 +155,10 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
         }
         missed = ", ".join(name for name, is_lacking in lacking.items() if is_lacking)
         more = f"; and where a device lacks it, {missed}" if missed else ""
-        yield line(Span("NOTE", "dim"), f" The load does not reach {'; '.join(NOT_REACHED)}{more}.")
-    yield from findings_and_verdict(report, canvas)
+        yield f"The load does not reach {'; '.join(NOT_REACHED)}{more}."
 
 
-def _summary(device: Device, stress: Stress) -> str:
+def load_summary(device: Device, stress: Stress) -> str:
     totals = stress.totals
     if not totals.launches:
         return "not loaded"

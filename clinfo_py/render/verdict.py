@@ -46,7 +46,7 @@ def _label(report: Report, device: Device) -> Span:
 
 
 def _row(report: Report, device: Device) -> list[Span | str]:
-    figures = _headline_figures(device)
+    figures = headline_figures(device)
     return [
         *(_label(report, device), Span(device.id, "bold"), device_name(device), device.pci_address or ""),
         *(figures.get(test, "") for test in HEADLINES),
@@ -146,14 +146,14 @@ def device_outcome(device: Device) -> str:
             parts.append(f"{name}: {trial.detail}")
     parts += [
         f"selftest: {outcomes['Self-test']}" if device.selftest else "",
-        *(f"{test} {figure}" for test, figure in _headline_figures(device).items()),
+        *(f"{test} {figure}" for test, figure in headline_figures(device).items()),
         _temperature(device),
         f"not tried: {outcomes['Not tried']}" if "Not tried" in outcomes else "",
     ]
     return "; ".join(filter(None, parts))
 
 
-def _headline_figures(device: Device) -> dict[str, str]:
+def headline_figures(device: Device) -> dict[str, str]:
     return {
         test: format_figure(each.value or 0, each.unit)
         + (" (busy)" if "busy" in each.flags and device.health.in_use else "")

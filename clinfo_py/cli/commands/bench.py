@@ -65,7 +65,7 @@ def command(
         if csv is not None:
             from ...render.spreadsheet import spreadsheet
 
-            output.also_write("--csv", csv, spreadsheet)
+            output.also_write("--csv", csv, lambda report: spreadsheet(report, "bench"))
         if plot is not None:
             if (kind := plot.rpartition(".")[2].lower()) not in {"svg", "png"}:
                 raise UsageError(f"--plot {plot!r} must end in .svg or .png.")

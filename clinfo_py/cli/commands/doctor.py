@@ -37,8 +37,9 @@ def command(
 
     is_only_output = bug_report in {"", "-"}
     with Output(outputs, reads=[source, *(profile or ())]) as output:
-        if is_only_output and output.format == "json":
-            raise UsageError("--report is Markdown. To get JSON too, give it a file: --report opencl.md")
+        if is_only_output and output.format in {"json", "html", "csv"}:
+            form = output.format.upper()
+            raise UsageError(f"--report is Markdown. To get {form} too, give it a file: --report opencl.md")
         if bug_report and not is_only_output:
             output.also_write("--report", bug_report, lambda report: markdown.bug_report(redacted(report)))
         report = doctor(

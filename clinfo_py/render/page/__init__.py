@@ -1,0 +1,1 @@
+"""A result as one HTML file. Only html.py imports Jinja2."""
