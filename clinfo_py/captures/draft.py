@@ -58,6 +58,8 @@ class Draft:
     unread: list[str] = field(default_factory=list)
     # Whether it was made with -d or --prop, and so has no head.
     is_selective: bool = False
+    # Whether it either was, or is cut off. The two can look the same.
+    is_excerpt: bool = False
     lacks_start: bool = False
     lacks_end: bool = False
     has_gaps: bool = False

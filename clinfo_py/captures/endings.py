@@ -7,7 +7,7 @@ from .draft import DEVICE_NAME, EXTENSIONS, PLATFORM_NAME, VERSIONED_EXTENSIONS,
 
 # Every version and layout prints these for every device, from the first line to the last.
 ALWAYS_PRINTED = frozenset(
-    {DEVICE_NAME, "CL_DEVICE_TYPE", "CL_DEVICE_MAX_COMPUTE_UNITS", "CL_DEVICE_GLOBAL_MEM_SIZE", EXTENSIONS}
+    {DEVICE_NAME, "CL_DEVICE_VENDOR_ID", "CL_DEVICE_MAX_COMPUTE_UNITS", "CL_DEVICE_GLOBAL_MEM_SIZE", EXTENSIONS}
 )
 _FIRST_RELEASE = 1 << 22
 
@@ -23,15 +23,29 @@ def ends_with_whole_device(draft: Draft, owner: Owner, name: str, following: Seq
         return _lists_agree(owner, is_line_whole=bool(following) or draft.layout == "text")
     if name != EXTENSIONS or not following:
         return False
-    if list(following) == ["", ""] or (len(following) == 2 and not following[0]):
+    if len(following) == 2 and not following[0]:
         return True
     # clinfo's full text has a blank line here. Other forms may end here, unless the last word is cut.
-    words = str(owner.entries.get(EXTENSIONS)).split()
-    is_word_whole = not words or (words[-1].count("_") > 1 and not words[-1].endswith("_"))
     has_versions = draft.layout != "amd" and (
         opencl_version(owner.entries.get("CL_DEVICE_VERSION")) or (0, 0)
     ) >= (3, 0)
-    return is_word_whole and not has_versions and (draft.layout != "text" or draft.announced is None)
+    is_full_text = draft.layout == "text" and draft.announced is not None
+    return not (has_versions or is_full_text or _ends_in_cut_word(draft, owner))
+
+
+def _ends_in_cut_word(draft: Draft, device: Owner) -> bool:
+    """Return whether a device's last extension is no whole name, as far as the capture's other lists tell."""
+    last = "".join(str(device.entries.get(EXTENSIONS)).split()[-1:])
+    lists = (
+        each.entries.get(name, "")
+        for each in (*draft.blocks, *draft.devices)
+        for name in (EXTENSIONS, "CL_PLATFORM_EXTENSIONS")
+        if each is not device
+    )
+    known = {word for each in lists for word in str(each).split()}
+    if not last or last in known:
+        return False
+    return last.count("_") < 2 or last.endswith("_") or any(word.startswith(last) for word in known)
 
 
 def _is_of_some_properties(draft: Draft) -> bool:
@@ -57,7 +71,7 @@ def _lists_agree(device: Owner, *, is_line_whole: bool) -> bool:
 def settle(draft: Draft) -> None:
     """Note what a capture lacks, now that all of it has been read, and drop what that leaves unsound."""
     if _is_of_some_properties(draft):
-        draft.is_selective, draft.lacks_start = True, False
+        draft.is_excerpt, draft.lacks_start = True, False
         return
     if draft.announced is None and draft.sections and not draft.blocks:
         # With -d, each section has a name and no count.

@@ -1,7 +1,7 @@
 """Reads `clinfo --json` one entry at a time, since it is often not valid JSON.
 
-clinfo writes stray commas under -d and bare hexadecimal for AMD's peers. A driver's chatter can land anywhere
-in it, and a paste can lack either end.
+clinfo writes stray commas under -d, an error without quotes under -A, and bare hexadecimal for AMD's peers.
+A driver's chatter can land anywhere in it, and a paste can lack either end.
 """
 
 import json
@@ -20,6 +20,7 @@ _KEY = re.compile(
     r'"(CL_\w{1,120}|platforms|devices|online|offline|icd_loader|_detected_version)"\s{0,9}:\s*'
 )
 _POINTERS = re.compile(r"\[\s*(?:(?:0x)?[0-9a-fA-F]{6,16}[\s,]+)+\]")
+_BARE_ERROR = re.compile(r"<[^<>\n]{1,300}>")
 _NAMES = re.compile(r'\[[\s,]*((?:"(?:[^"\\]|\\.)*+"[\s,]*+)++)')
 # Versions before 3.0.25 put the lines of `-l --raw` between braces.
 _LISTED_DEVICE = re.compile(r"\{\d{1,5}\.\d{1,5}: (.*)\n")
@@ -103,6 +104,8 @@ class _Reader:
         try:
             if found := _POINTERS.match(rest) if "P2P" in key else None:
                 value, end = found[0].split(","), found.end()
+            elif found := _BARE_ERROR.match(rest):
+                value, end = found[0], found.end()
             else:
                 value, end = _decoder.raw_decode(rest)
             # A number is whole only if something follows it. Chatter can follow without a space.
@@ -110,6 +113,7 @@ class _Reader:
                 raise ValueError(key)
         except (ValueError, RecursionError):
             self.draft.unread.append(f'"{key}" : {rest[:100].strip()}')
+            self._depth += _nesting(rest)
             self._owner = None if rest.rstrip().endswith("{") else self._owner
             return bool(self.draft.lines)
         if key.startswith(("CL_ICDL_", "_")):

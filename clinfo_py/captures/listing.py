@@ -68,6 +68,7 @@ def _add_device(drafts: list[Draft], found: re.Match[str], *, is_cut: bool) -> b
 
 
 def _name(draft: Draft, owner: Owner, key: str, name: str, *, is_cut: bool) -> None:
+    is_cut |= not name
     (owner.doubtful if is_cut else owner.entries)[key] = name
     draft.lacks_end |= is_cut
 
@@ -81,13 +82,13 @@ def _note_missing_branch(draft: Draft, lines: Sequence[str], *, has_gaps: bool) 
 
 def _settle(draft: Draft, lines: Sequence[str]) -> None:
     owners: list[Sequence[Owner]] = [draft.sections, *(each.devices for each in draft.sections)]
-    draft.is_selective = not draft.lacks_start and any(
+    draft.is_excerpt = not draft.lacks_start and any(
         each.number != position for siblings in owners for position, each in enumerate(siblings)
     )
     _note_missing_branch(draft, lines, has_gaps=False)
     # The line after the last may be the start of another.
     draft.lacks_end |= draft.lines[-1] == len(lines) - 2 and bool(lines[-1]) and _is_start_of_line(lines[-1])
-    if not (draft.is_selective or draft.lacks_start or draft.lacks_end or draft.has_gaps):
+    if not (draft.is_excerpt or draft.lacks_start or draft.lacks_end or draft.has_gaps):
         draft.announced = len(draft.sections)
         for section in draft.sections:
             section.announced = len(section.devices)

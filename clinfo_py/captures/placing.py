@@ -22,7 +22,7 @@ class Placer:
         self._repeats = 0
         is_amd = layout == "amd"
         self._first_of_block = "CL_PLATFORM_PROFILE" if is_amd else PLATFORM_NAME
-        self._first_of_device = "CL_DEVICE_TYPE" if is_amd else DEVICE_NAME
+        self._first_of_device = ("Device Type:",) if is_amd else ("Device Name", DEVICE_NAME)
 
     def begin_capture(self, announced: int | None = None) -> None:
         self.draft = Draft(self.layout, announced, lacks_start=announced is None)
@@ -67,7 +67,7 @@ class Placer:
             # Two platforms can have one tag.
             is_repeat = is_same and device and name in device.entries and "QUEUE" not in name
             return device if is_same and not is_repeat else self._begin_device(statement)
-        if name == self._first_of_device:
+        if statement.label.startswith(self._first_of_device):
             return self._begin_device(statement)
         is_closed = not device or (EXTENSIONS in device.entries and name != VERSIONED_EXTENSIONS)
         if device and not is_closed:

@@ -108,9 +108,12 @@ def _gaps(draft: Draft, report: Report) -> Iterator[Finding]:
         if doubtful := list(dict.fromkeys(name for each in owners for name in each.doubtful)):
             message += f" {', '.join(doubtful[:QUOTED_LINES])} may be cut short, and counts as unknown."
         yield kinds.CAPTURE_INCOMPLETE.finding(SUBJECT, message + renumbered * draft.lacks_start)
+    elif draft.is_excerpt:
+        message = "It shows only a part of the machine: it is cut off, or was made with -d or --prop."
+        yield kinds.CAPTURE_INCOMPLETE.finding(SUBJECT, message + renumbered * (draft.layout != "list"))
     if draft.is_selective:
         message = "It is of some devices or properties only, as with clinfo's -d and --prop."
-        yield kinds.CAPTURE_SELECTIVE.finding(SUBJECT, message + renumbered * (draft.layout != "list"))
+        yield kinds.CAPTURE_SELECTIVE.finding(SUBJECT, message + renumbered)
     if draft.offline_devices:
         offline = count(draft.offline_devices, "offline device")
         message = f"Left out {offline}, which the machine need not have."

@@ -136,7 +136,8 @@ _DEVICE = _section(
     "Device",
     ("CL_DEVICE_NAME", 0x102B, TEXT, always, labels("Device Name", amd="Name:")),
     ("CL_DEVICE_VENDOR", 0x102C, TEXT, always, labels("Device Vendor", amd="Vendor:")),
-    ("CL_DEVICE_VENDOR_ID", 0x1001, UINT, always, "hex", labels("Device Vendor ID", amd=("Vendor ID:", "Device ID:"))),
+    # For a device of several types, AMD's clinfo prints neither a type nor a line break.
+    ("CL_DEVICE_VENDOR_ID", 0x1001, UINT, always, "hex", labels("Device Vendor ID", amd=("Vendor ID:", "Device ID:", "Device Type: Vendor ID:"))),
     ("CL_DEVICE_TYPE", 0x1000, bits(names.DEVICE_TYPE), always, labels("Device Type", amd="Device Type:")),
     ("CL_DEVICE_VERSION", 0x102F, TEXT, always, labels("Device Version", amd="Version:")),
     ("CL_DRIVER_VERSION", 0x102D, TEXT, always, labels("Driver Version", amd="Driver version:")),
