@@ -1,7 +1,8 @@
-"""Samples of what clinfo prints: made by clinfo itself on the test driver, or written here in AMD's layout."""
+"""Samples of what clinfo prints: made by clinfo on the test driver, or written here in AMD's layout."""
 
 import struct
 
+from clinfo_py import saved
 from clinfo_py.properties.table import DEVICE_QUERIES, PLATFORM_QUERIES
 
 from . import icd, runtimes
@@ -20,6 +21,10 @@ EVERY_EXTENSION = """
     cl_khr_terminate_context cl_arm_controlled_kernel_termination cl_khr_extended_versioning
     cl_ext_cxx_for_opencl cl_khr_device_uuid
 """.split()  # noqa: SIM905
+OPTIONS = (
+    *("", "--raw", "--json", "-A", "-A --raw", "-A --json", "--offline", "--null-platform"),
+    *("-l", "-l --raw", "-l --json", "-d 0:1", "-d 0:1 --raw", "-d 1:0 --json", "--prop name", "--prop mem"),
+)
 V1, V3 = 1 << 22, 3 << 22
 
 
@@ -72,7 +77,10 @@ def add_driver_with_every_property(machine):
         ids["CL_DEVICE_PCI_BUS_ID_NV"]: icd.uint(0xC1),
         ids["CL_DEVICE_PCI_SLOT_ID_NV"]: icd.uint(0),
         ids["CL_DEVICE_NUM_P2P_DEVICES_AMD"]: icd.uint(2),
-        **{ids[f"CL_DEVICE_{name}"]: icd.uint(1) for name in ("AVAILABLE", "IMAGE_SUPPORT", "LUID_VALID_KHR", "COMPILER_AVAILABLE")},
+        **{
+            ids[f"CL_DEVICE_{name}"]: icd.uint(1)
+            for name in ("AVAILABLE", "IMAGE_SUPPORT", "LUID_VALID_KHR", "COMPILER_AVAILABLE")
+        },
     }
     platform = {query.id: _reply(query) for query in PLATFORM_QUERIES if query.kind.shape != "text"}
     platform = {id: reply for id, reply in platform.items() if reply} | {
@@ -91,6 +99,32 @@ def add_ordinary_drivers(machine):
 
 def clinfo(machine, *options):
     return machine.execute(runtimes.tool("clinfo"), *options).stdout
+
+
+class Samples(dict):
+    def __repr__(self):
+        return "samples"
+
+
+def samples(ordinary, rich):
+    add_ordinary_drivers(ordinary)
+    add_driver_with_every_property(rich)
+    return Samples(
+        {
+            **{options: clinfo(ordinary, *options.split()) for options in OPTIONS},
+            "dump": ordinary.json("dump").stdout,
+            "rich": clinfo(rich),
+            "amd": AMD_LAYOUT,
+        }
+    )
+
+
+def read(text):
+    return saved.parse(text.encode())
+
+
+def codes(report):
+    return {finding.code for finding in report.findings}
 
 
 def _amd_device(name, kind, bus, memory):

@@ -4,7 +4,7 @@ import time
 import pytest
 from hypothesis import settings
 
-from . import icd
+from . import captures, icd
 from .machine import Machine
 from .windows.selection import pytest_collection_modifyitems, pytest_ignore_collect  # noqa: F401
 from .windows.wine import WineMachine, running_wine
@@ -56,3 +56,10 @@ def saved_check(tmp_path_factory, new_machine):
     machine.add_driver("one")
     assert machine.run("check", "-o", "check.json").status == 0
     return machine.folder / "check.json"
+
+
+@pytest.fixture(scope="session")
+def pastes(tmp_path_factory, test_driver, cache):
+    """What clinfo prints under each set of options on one machine, and some other samples."""
+    ordinary, rich = (Machine(tmp_path_factory.mktemp("pastes"), test_driver, cache) for _ in range(2))
+    return captures.samples(ordinary, rich)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..defaults import TIMEOUT, TOLERANCE
-from ..errors import UsageError
+from ..errors import NoReportError, UsageError
 from ..report import Report
 from ..report.comparison import Difference, Fleet
 from ..report.identity import share_no_device
@@ -100,7 +100,7 @@ def diff(
 def fleet(
     sources: Source | Iterable[Source], *, tolerance: float | str = TOLERANCE, expect: Strings = ()
 ) -> Fleet:
-    """Group the nodes of many reports, files or folders of .json files, and name the odd ones.
+    """Group the nodes of many reports, files or folders of .json and .txt files, and name the odd ones.
 
     `expect` takes host lists, such as "gpu[001-004]", of the nodes that must have a report.
     """
@@ -112,21 +112,27 @@ def fleet(
     fraction, survey = parse_percent(tolerance, "--tolerance"), Survey()
     expected = [host for hosts in listed(expect) for host in unfold(hosts)]
     given = [sources] if isinstance(sources, Report | str | os.PathLike) else sources
-    for source in _each_once(given, may_be_empty=bool(expected)):
+    for source, may_be_other in _each_once(given, may_be_empty=bool(expected)):
         label = "report" if isinstance(source, Report) else source.stem
         try:
             survey.add(label, diagnose(opened("-" if source == Path("-") else source)))
         except UsageError as error:
-            survey.add_broken(label, str(error))
+            if not (may_be_other and isinstance(error, NoReportError)):
+                survey.add_broken(label, str(error))
+    if survey.is_empty and not expected:
+        raise UsageError("None of the files is a report or the output of clinfo.")
     return survey.conclude(fraction, expected, datetime.now(UTC))
 
 
-def _each_once(sources: Iterable[Source], *, may_be_empty: bool) -> Iterator[Report | Path]:
-    """Yield each report and file once, and for a folder the .json files in it."""
+def _each_once(sources: Iterable[Source], *, may_be_empty: bool) -> Iterator[tuple[Report | Path, bool]]:
+    """Yield each report and file once, and for a folder the files in it that may be reports.
+
+    With each comes whether it may well be something else, as a folder's README.txt is.
+    """
     seen: set[Path] = set()
     for source in sources:
         if isinstance(source, Report):
-            yield source
+            yield source, False
             continue
         path = Path(source)
         if source != "-" and not os.path.lexists(path):
@@ -134,12 +140,12 @@ def _each_once(sources: Iterable[Source], *, may_be_empty: bool) -> Iterator[Rep
         files = _reports_in(path) if os.path.isdir(path) else [path]  # noqa: PTH112
         if not files and not may_be_empty:
             raise UsageError(
-                f"{path}: it holds no .json file that can be read. For other names, give {path}/*."
+                f"{path}: it holds no .json or .txt file that can be read. For other names, give {path}/*."
             )
         for file in files:
             if (absolute := file.absolute()) not in seen:
                 seen.add(absolute)
-                yield file
+                yield file, file is not path and file.suffix.lower() == ".txt"
 
 
 def _reports_in(folder: Path) -> list[Path]:
@@ -147,5 +153,7 @@ def _reports_in(folder: Path) -> list[Path]:
     names = (
         (parent, name) for parent, _, names in os.walk(folder) for name in names if not name.startswith(".")
     )
-    files = sorted(os.path.join(*each) for each in names if each[1].lower().endswith(".json"))  # noqa: PTH118
-    return [Path(file) for file in files]
+    files = sorted(os.path.join(*each) for each in names if each[1].lower().endswith((".json", ".txt")))  # noqa: PTH118
+    # Text beside a report of the same name is about the same node.
+    reported = {file[:-5] for file in files if file[-5:].lower() == ".json"}
+    return [Path(file) for file in files if file[-4:].lower() != ".txt" or file[:-4] not in reported]

@@ -25,6 +25,9 @@ class Continued:
     def note_stranger(self, line: str) -> None:
         """Consider a line that nothing understood. It may be chatter, or a damaged part of the value."""
 
+    def note_label(self) -> None:
+        """Consider that a line with a known label follows, though its value was not understood."""
+
     @property
     def ends_whole(self) -> bool:
         """Whether no further line could belong to it."""
@@ -74,7 +77,7 @@ class NameVersions(Continued):
         except ValueError:
             return False
         # These are the lines of other properties.
-        if " " in name and (name != "OpenCL C" or self._versions.keys() - {name}):
+        if " " in name and (name != "OpenCL C" or any(each != name for each in self._versions)):
             return False
         if self._is_interrupted and not self._looks_like_item(line):
             self.value = None
@@ -122,20 +125,31 @@ class Extensions(Continued):
 
     def __init__(self, written: str) -> None:
         self._parts = [written]
+        self._has_ended = False
         super().__init__(self._parts)
 
     def take(self, line: str) -> bool:
         words = line.split()
-        if not values.are_extensions(words) or not all(word.startswith(("cl_", "cles_")) for word in words):
+        if self._has_ended or not all(word.startswith(("cl_", "cles_")) for word in words):
+            return False
+        if not values.are_extensions(words):
             return False
         self._parts.append(line)
         return True
 
     def note_stranger(self, line: str) -> None:
         # A terminal wraps in the middle of a word.
-        last = line.split()[-1]
-        if (last.startswith("cl_") or ("_" in last and last == line)) and values.are_extensions([last]):
+        last = line.rsplit(None, 1)[-1]
+        is_rest = last.startswith("cl_") or ("_" in last and last == line)
+        if is_rest and not self._has_ended and values.are_extensions([last]):
             self.value = None
+
+    def note_label(self) -> None:
+        self._has_ended = True
+
+    @property
+    def ends_whole(self) -> bool:
+        return self._has_ended
 
     @property
     def is_wrapped(self) -> bool:

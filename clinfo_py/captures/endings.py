@@ -7,7 +7,13 @@ from .draft import DEVICE_NAME, EXTENSIONS, PLATFORM_NAME, VERSIONED_EXTENSIONS,
 
 # Every version and layout prints these for every device, from the first line to the last.
 ALWAYS_PRINTED = frozenset(
-    {DEVICE_NAME, "CL_DEVICE_VENDOR_ID", "CL_DEVICE_MAX_COMPUTE_UNITS", "CL_DEVICE_GLOBAL_MEM_SIZE", EXTENSIONS}
+    {
+        DEVICE_NAME,
+        "CL_DEVICE_VENDOR_ID",
+        "CL_DEVICE_MAX_COMPUTE_UNITS",
+        "CL_DEVICE_GLOBAL_MEM_SIZE",
+        EXTENSIONS,
+    }
 )
 _FIRST_RELEASE = 1 << 22
 

@@ -58,12 +58,15 @@ class _Reader:
         self._drafts = [self.draft]
         self._seen: set[str] = set()
         self._owner: Owner | None = None
-        self._is_offline = False
-        # The brackets that are open, as far as the text between the values tells.
+        self._is_offline = self._has_bare_names = self._has_strangers = self._is_last_unread = False
+        # The brackets that are open after the latest entry.
         self._depth = 0
 
     def read(self, key: str, rest: str) -> bool:
+        """Read one entry, and return whether it is a part of the capture."""
+        self._is_last_unread = False
         if key.startswith(("CL_", "_")):
+            self._depth = _depth_of(key)
             return self._read_property(key, rest)
         if not rest.startswith("{" if key == "icd_loader" else "[") and rest:
             return False
@@ -71,8 +74,7 @@ class _Reader:
             self._settle()
             self.draft, self._seen = Draft("json", lacks_start=True), set()
             self._drafts.append(self.draft)
-        if not self._seen and not self.draft.lines and key in {"platforms", "devices"}:
-            self._depth = 1
+        self._depth = _depth_of(key)
         self._seen.add(key)
         self._owner, self._is_offline = None, key == "offline"
         if key == "online":
@@ -95,6 +97,7 @@ class _Reader:
                 names, rest = _decoder.decode(f"[{found[1].rstrip(_PUNCTUATION)}]"), f"[{rest[found.end() :]}"
             except ValueError:
                 return rest
+        self._has_bare_names |= bool(names)
         for name in names:
             owner = self.draft.add_device() if key == "online" else self.draft.add_block()
             owner.entries[DEVICE_NAME if key == "online" else PLATFORM_NAME] = name
@@ -113,7 +116,7 @@ class _Reader:
                 raise ValueError(key)
         except (ValueError, RecursionError):
             self.draft.unread.append(f'"{key}" : {rest[:100].strip()}')
-            self._depth += _nesting(rest)
+            self._is_last_unread = True
             self._owner = None if rest.rstrip().endswith("{") else self._owner
             return bool(self.draft.lines)
         if key.startswith(("CL_ICDL_", "_")):
@@ -137,6 +140,7 @@ class _Reader:
         punctuation = text[: len(text) - len(first_line)]
         if first_line and self._depth + _nesting(punctuation) > 0:
             # Chatter has interrupted it. The document goes on after the chatter's last line.
+            self._has_strangers = True
             chatter, _, resumed = first_line.rpartition("\n")
             punctuation += resumed if not resumed.strip(_PUNCTUATION) else ""
             self.draft.unread += [
@@ -149,10 +153,14 @@ class _Reader:
     def _settle(self) -> None:
         draft = self.draft
         draft.lacks_start = "platforms" not in self._seen
-        draft.lacks_end = not draft.lacks_start and self._depth > 0
-        if draft.lacks_end and draft.unread:
+        draft.lacks_end = self._depth > 0
+        if draft.lacks_end and self._is_last_unread:
             draft.unread.pop()
         draft.has_footer = "icd_loader" in self._seen
+        # Other programs' JSON has a list of "platforms" too.
+        has_properties = draft.sections or (draft.blocks and not self._has_bare_names)
+        if not has_properties and (self._has_bare_names or self._has_strangers):
+            draft.lines.clear()
         is_named = all(PLATFORM_NAME in each.entries for each in draft.blocks)
         is_whole = not (draft.lacks_start or draft.lacks_end)
         draft.is_selective |= is_whole and (not is_named or len(draft.blocks) < len(draft.sections))
@@ -164,6 +172,15 @@ class _Reader:
             draft.announced = len(draft.blocks)
         elif is_whole and not draft.sections:
             draft.announced = 0
+
+
+def _depth_of(key: str) -> int:
+    """Return how many brackets are open where a key stands."""
+    if key.startswith(("CL_ICDL_", "_")):
+        return 2
+    if key.startswith("CL_PLATFORM_") or key in {"online", "offline"}:
+        return 3
+    return 5 if key.startswith("CL_") else 1
 
 
 def _nesting(punctuation: str) -> int:

@@ -46,10 +46,10 @@ def clean_lines(text: str) -> list[str]:
 
     The last is empty unless the text ends in the middle of a line.
     """
+    if max(text.count("\n"), text.count("\r")) > MOST_LINES:
+        raise UsageError(f"it has over {MOST_LINES:,} lines, which is too many for the output of clinfo")
     for old, new in _REPLACEMENTS.items():
         text = text.replace(old, new)
-    if text.count("\n") > MOST_LINES:
-        raise UsageError(f"it has over {MOST_LINES:,} lines, which is too many for the output of clinfo")
     text = _TERMINAL_CODE.sub("", text)
     is_closed = text[-100:].rstrip(" ").endswith(("```", "</pre>", "</code>", "[/code]"))
     lines = [line.lstrip("> \t").removesuffix(" | |").rstrip() for line in text.split("\n")]

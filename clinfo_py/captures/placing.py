@@ -1,5 +1,6 @@
 """Decides to which capture, platform and device each line of text belongs."""
 
+from ..errors import UsageError
 from ..report.device import Layout
 from .draft import DEVICE_NAME, EXTENSIONS, PLATFORM_NAME, VERSIONED_EXTENSIONS, Draft, Owner, Section
 from .labels import Statement
@@ -26,8 +27,9 @@ class Placer:
 
     def begin_capture(self, announced: int | None = None) -> None:
         self.draft = Draft(self.layout, announced, lacks_start=announced is None)
-        if len(self.drafts) < MOST_CAPTURES:
-            self.drafts.append(self.draft)
+        self.drafts.append(self.draft)
+        if len(self.drafts) > MOST_CAPTURES:
+            raise UsageError(f"it holds over {MOST_CAPTURES:,} captures of clinfo; keep one in each file")
         self._block = self._device = None
         self.is_skipping = False
 

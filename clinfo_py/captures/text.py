@@ -15,6 +15,7 @@ from .lines import is_elision
 from .placing import Placer
 
 _LOADER_KEYS = {Mark.LOADER_NAME: "CL_ICDL_NAME", Mark.LOADER_VERSION: "CL_ICDL_VERSION"}
+_ONE_WORD_SHAPES = {"bool", "uint", "ulong", "size", "enum", "uuid", "luid"}
 _RAW_TRUTHS = {"CL_TRUE": True, "CL_FALSE": False}
 
 
@@ -26,7 +27,7 @@ class _Latest(NamedTuple):
     names: tuple[str, ...]
     is_whole: bool = False
     continued: Continued | None = None
-    is_free_text: bool = False
+    can_wrap: bool = False
 
 
 def read_text(lines: Sequence[str], layout: Layout) -> list[Draft]:
@@ -40,7 +41,7 @@ class _Reader:
         self._placer = Placer(layout)
         self._latest: _Latest | None = None
         self._is_after_elision = self._is_wrapped = False
-        # Text that is followed by a line of no known kind. If lines were wrapped, that is the rest of it.
+        # Values that are followed by a line of no known kind. If lines were wrapped, that is their rest.
         self._maybe_wrapped: list[_Latest] = []
 
     def read(self) -> list[Draft]:
@@ -49,6 +50,8 @@ class _Reader:
                 continue
             if self._read_line(index, line):
                 self._placer.draft.lines.append(index)
+            elif is_elision(line):
+                self._note_elision()
             elif self._latest:
                 self._note_stranger(index, line, self._latest)
         self._end_capture()
@@ -73,20 +76,20 @@ class _Reader:
         except UsageError:
             raise
         except ValueError:
+            if latest and latest.continued:
+                latest.continued.note_label()
             return False
 
+    def _note_elision(self) -> None:
+        draft, value = self._placer.draft, self._latest.continued if self._latest else None
+        self._is_after_elision = bool(draft.lines) and not draft.has_footer
+        if value and not value.ends_whole and not isinstance(value, Extensions):
+            value.value = None
+
     def _note_stranger(self, index: int, line: str, latest: _Latest) -> None:
-        if is_elision(line):
-            self._is_after_elision = True
-            if (
-                latest.continued
-                and not latest.continued.ends_whole
-                and not isinstance(latest.continued, Extensions)
-            ):
-                latest.continued.value = None
-        elif latest.continued:
+        if latest.continued:
             latest.continued.note_stranger(line)
-        elif latest.is_free_text and latest.draft.lines[-1] == index - 1:
+        elif latest.can_wrap and latest.draft.lines[-1] == index - 1:
             self._maybe_wrapped.append(latest)
 
     def _read_mark(self, index: int, statement: Statement, mark: Mark) -> bool:
@@ -138,7 +141,7 @@ class _Reader:
         elif latest := self._store(index, statement, entries):
             self._latest = latest._replace(
                 is_whole=values.ends_whole(queries[-1], written),
-                is_free_text=query.kind.shape in {"text", "words", "semicolon_list", "bits", "name_versions"},
+                can_wrap=query.kind.shape not in _ONE_WORD_SHAPES,
             )
         else:
             return False
@@ -176,8 +179,7 @@ class _Reader:
     def _end_value(self) -> None:
         """Finish the latest property, since a line follows that is no part of it."""
         latest, self._latest = self._latest, None
-        if latest and self._is_after_elision:
-            latest.draft.has_gaps = True
+        self._placer.draft.has_gaps |= self._is_after_elision
         self._is_after_elision = False
         if not latest or not latest.continued:
             return

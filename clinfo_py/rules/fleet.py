@@ -66,8 +66,13 @@ class Survey:
         self._builds: list[Build] = []
         self._builds_by_key: dict[bytes, list[int]] = defaultdict(list)
         self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
+        self._captured: list[tuple[str, list[Build]]] = []
         self._readings = PeerReadings()
         self._selftests = PeerSelftests()
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._nodes
 
     def add_broken(self, label: str, problem: str) -> None:
         self.findings.append(kinds.UNREADABLE_REPORT.finding(self._add_node(Node(label, label)), problem))
@@ -84,15 +89,47 @@ class Survey:
             label,
             parse_time(report.created),
             min(depths, default=0),
-            tuple(each for each in warnings.values() if not each.kind.is_momentary),
+            tuple(
+                each
+                for each in warnings.values()
+                if not each.kind.is_momentary and each.kind is not kinds.CAPTURE_INCOMPLETE
+            ),
         )
         key = self._add_node(node)
+        if report.tool == "clinfo" and (devices or report.may_lack_devices):
+            self._add_capture(key, report)
+            return
         builds = list(map(self._build_of, devices))
         self._groups[tuple(sorted(builds))].append(key)
         for device, build, depth in zip(devices, builds, depths, strict=True):
             self._readings.add(key, device)
             self._selftests.add(key, (build, report.tool), device, was_tested=depth > 0)
         self.findings += _own_faults(key, report)
+
+    def _add_capture(self, key: str, report: Report) -> None:
+        """Take what clinfo printed. It is grouped last, and not at all if it may lack devices."""
+        gaps = [each for each in report.capture_notes if each.kind is kinds.CAPTURE_INCOMPLETE]
+        if report.may_lack_devices and not gaps:
+            gaps = [kinds.CAPTURE_INCOMPLETE.finding("capture", "It may not show every device of the node.")]
+        self.findings += [_about_node(key, each) for each in (*gaps, *report.errors)]
+        if not report.may_lack_devices and all(
+            "CL_DEVICE_NAME" in each.properties for each in report.devices
+        ):
+            self._captured.append((key, list(map(_build, report.devices))))
+
+    def _group_captures(self) -> None:
+        """Give each captured device the commonest build that agrees with all that is known of it."""
+        uses = Counter(index for builds, keys in self._groups.items() for index in builds * len(keys))
+        for key, builds in sorted(self._captured, key=lambda each: sum(map(_unknowns, each[1]))):
+            indexes = []
+            for build in builds:
+                fitting = [index for index, known in enumerate(self._builds) if _agrees(build, known)]
+                if not fitting:
+                    self._builds.append(build)
+                indexes.append(max(fitting, key=uses.__getitem__, default=len(self._builds) - 1))
+            uses.update(indexes)
+            self._groups[tuple(sorted(indexes))].append(key)
+        self._captured = []
 
     def _add_node(self, node: Node) -> str:
         self._nodes.append(node)
@@ -112,12 +149,11 @@ class Survey:
             if all(_is_close(get(name), self._builds[index].properties[name]) for name in APPROXIMATE):
                 return index
         known.append(len(self._builds))
-        self._builds.append(
-            Build((device.platform, device.name), {name: get(name) for name in EXACT + APPROXIMATE})
-        )
+        self._builds.append(_build(device))
         return known[-1]
 
     def conclude(self, tolerance: float, expected: Sequence[str], now: datetime) -> Fleet:
+        self._group_captures()
         # Of two groups equally large, the one with more devices is the norm.
         names = self._names()
         ranked = sorted(self._groups.items(), key=lambda item: (-len(item[1]), -len(item[0])))
@@ -162,7 +198,8 @@ class Survey:
     def _describe(self, builds: tuple[int, ...]) -> tuple[str, ...]:
         counted = ((self._builds[index], number) for index, number in Counter(builds).items())
         return tuple(
-            f"{number} x {build.model[1]} ({build.model[0]}, driver {build.properties['CL_DRIVER_VERSION']})"
+            f"{number} x {build.model[1]} ({build.model[0]}, "
+            f"driver {build.properties.get('CL_DRIVER_VERSION', 'unknown')})"
             for build, number in counted
         )
 
@@ -249,6 +286,22 @@ class Survey:
                 yield kinds.NODE_MISSING.finding(host, "It has no report.")
 
 
+def _build(device: Device) -> Build:
+    names = (name for name in EXACT + APPROXIMATE if name in device.properties or not device.captured_as)
+    return Build((device.platform, device.name), {name: device.properties.get(name) for name in names})
+
+
+def _unknowns(build: Build) -> int:
+    return len(EXACT + APPROXIMATE) - len(build.properties)
+
+
+def _agrees(captured: Build, known: Build) -> bool:
+    is_same_model = all(
+        one.split() == other.split() for one, other in zip(captured.model, known.model, strict=True)
+    )
+    return is_same_model and not any(_property_changes(known.properties, captured.properties))
+
+
 def _about_node(key: str, finding: Finding) -> Finding:
     """Return a finding of a node's report with the node as its subject."""
     return replace(
@@ -281,7 +334,8 @@ def _own_faults(key: str, report: Report) -> list[Finding]:
 
 def _property_changes(usual: dict[str, Any], own: dict[str, Any]) -> Iterator[str]:
     for name, value in own.items():
-        norm = usual[name]
+        # A capture may lack a property.
+        norm = usual.get(name, value)
         if value == norm or (name in APPROXIMATE and _is_close(value, norm)):
             continue
         if isinstance(value, list) and isinstance(norm, list):
