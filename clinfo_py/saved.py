@@ -93,7 +93,7 @@ def _parse_other(text: str) -> Report:
     from .captures.reading import read_capture
 
     if not text.strip():
-        raise UsageError("it is empty")
+        raise NoReportError("it is empty")
     if '"format_version"' in text:
         return _parse_surrounded(text if text.lstrip().startswith("{") else "\n".join(clean_lines(text)))
     if '"property_errors"' in text:

@@ -293,6 +293,7 @@ def test_the_commands_say_what_a_cut_paste_lacks_and_hold_it_against_nobody(mach
     check = machine.json("check", "--from", "nodes/c.txt", "--min-devices", "3")
     assert (check.status, check.codes("error")) == (1, {"not-tested"})
 
+    machine.run("fleet", "nodes", "-o", "nodes/a.txt").assert_refused("a node's report")
     fleet = machine.json("fleet", "nodes").report
     assert (fleet["nodes"], [group["hosts"] for group in fleet["groups"]]) == (4, [["a", "b", "d"]])
     assert [(each["subject"], each["code"]) for each in fleet["findings"]] == [("c", "capture-incomplete")]

@@ -119,15 +119,13 @@ def fleet(
         except UsageError as error:
             if not (may_be_other and isinstance(error, NoReportError)):
                 survey.add_broken(label, str(error))
-    if survey.is_empty and not expected:
-        raise UsageError("None of the files is a report or the output of clinfo.")
     return survey.conclude(fraction, expected, datetime.now(UTC))
 
 
 def _each_once(sources: Iterable[Source], *, may_be_empty: bool) -> Iterator[tuple[Report | Path, bool]]:
     """Yield each report and file once, and for a folder the files in it that may be reports.
 
-    With each comes whether it may well be something else, as a folder's README.txt is.
+    With each comes whether it may well be something else, as a README.txt among .json reports is.
     """
     seen: set[Path] = set()
     for source in sources:
@@ -142,10 +140,11 @@ def _each_once(sources: Iterable[Source], *, may_be_empty: bool) -> Iterator[tup
             raise UsageError(
                 f"{path}: it holds no .json or .txt file that can be read. For other names, give {path}/*."
             )
+        has_json = any(file.suffix.lower() == ".json" for file in files)
         for file in files:
             if (absolute := file.absolute()) not in seen:
                 seen.add(absolute)
-                yield file, file is not path and file.suffix.lower() == ".txt"
+                yield file, has_json and file.suffix.lower() == ".txt"
 
 
 def _reports_in(folder: Path) -> list[Path]:

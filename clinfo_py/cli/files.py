@@ -69,6 +69,12 @@ class OutputFile:
             return "this command also reads or writes that file; name another"
         if self.path.suffix.lower() == ".json" and any(map(self.path.is_relative_to, taken)):
             return "this command reads the .json files of that folder; name another"
+        if (
+            self.path.suffix.lower() == ".txt"
+            and any(map(self.path.is_relative_to, taken))
+            and _is_report(self.path)
+        ):
+            return "this command reads that file as a node's report; name another"
         if not self.path.parent.is_dir():
             return f"the folder {self.path.parent} does not exist"
         if not self.path.exists():
@@ -187,6 +193,14 @@ def _own_descriptor(path: Path) -> int | None:
     if _is_descriptor_link(path) and path.parts[2] in {"fd", str(os.getpid())}:
         return int(path.name)
     return next((each for each in (1, 2) if _is_same_file(path, each)), None)
+
+
+def _is_report(path: Path) -> bool:
+    from ..saved import load
+
+    with contextlib.suppress(UsageError):
+        return bool(load(path))
+    return False
 
 
 def _is_same_file(path: Path, other: Path | int) -> bool:

@@ -108,7 +108,7 @@ NoValidateOption = Annotated[bool, Option("--no-validate", help="Make no context
 SourceOption = Annotated[
     str | None,
     Option(
-        "--from", metavar="FILE", help="Use a saved report or clinfo's JSON, not this machine. - is stdin."
+        "--from", metavar="FILE", help="Use a saved report or clinfo's output, not this machine. - is stdin."
     ),
 ]
 ToleranceOption = Annotated[

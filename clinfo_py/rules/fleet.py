@@ -70,10 +70,6 @@ class Survey:
         self._readings = PeerReadings()
         self._selftests = PeerSelftests()
 
-    @property
-    def is_empty(self) -> bool:
-        return not self._nodes
-
     def add_broken(self, label: str, problem: str) -> None:
         self.findings.append(kinds.UNREADABLE_REPORT.finding(self._add_node(Node(label, label)), problem))
 

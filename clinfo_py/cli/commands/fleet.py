@@ -10,7 +10,9 @@ clinfo-py fleet reports/"""
 
 
 def command(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Reports, or folders of .json reports.")],
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="Reports, or folders of .json reports and clinfo's .txt.")
+    ],
     expect: Annotated[
         list[str] | None,
         Option(
