@@ -144,13 +144,13 @@ def test_a_kernel_beyond_the_device_is_an_error_and_a_file_without_one_a_warning
 
 def test_a_compiler_that_crashes_or_hangs_is_at_fault_and_the_rest_still_reports(machine):
     faults = ["crash at source CRASH on 0", "hang at source HANG on 0", "chatter 100000 at build on 1"]
-    faults += ["error -11 at build on 2", "crash at binary on 3"]
+    faults += ["error -11 at build on 2", "error -6 at source CRASH on 1", "crash at binary on 3"]
     machine.add_driver("one", *faults, devices=5, backend=QUICK, properties={(4, COMPILER): icd.uint(0)})
     names = write(machine, {"a.cl": f"// CRASH\n{GOOD}", "b.cl": f"// HANG\n{GOOD}", "c.cl": GOOD})
     result = machine.json("build", *names, "--timeout", "4")
     assert [causes(device) for device in result.devices] == [
         ["driver", "driver", "built"],
-        ["built"] * 3,
+        ["driver", "built", "built"],
         ["driver"] * 3,
         ["driver"] * 3,
         ["device"] * 3,
@@ -159,6 +159,7 @@ def test_a_compiler_that_crashes_or_hangs_is_at_fault_and_the_rest_still_reports
     assert sorted((each["subject"], each["code"]) for each in errors) == [
         ("0:0", "driver-crashed"),
         ("0:0", "driver-hung"),
+        ("0:1", "build-failed"),
         ("0:2", "build-failed"),
         ("0:3", "driver-crashed"),
         ("0:4", "not-built"),

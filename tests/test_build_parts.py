@@ -47,6 +47,16 @@ def test_each_drivers_wording_gives_the_same_line(staged, log):
     assert shown(log, staged) == ["k.cl:3:5: error: wrong"]
 
 
+def test_a_warning_that_quotes_an_error_stays_a_warning(staged):
+    log = "warning: /cache/tempfile_a.cl:1:2: error: quoted"
+    assert shown(log, staged) == ["k.cl:1:2: warning: error: quoted"]
+
+
+def test_a_compilers_own_failure_is_told_from_a_users_error(staged):
+    logs = ("IGC: Internal Compiler Error: Segmentation violation", "1:1:2: error: internal error")
+    assert [causes.has_internal_error(parse_log(log, staged.locate)) for log in logs] == [True, False]
+
+
 def test_names_that_are_not_the_files_stay(staged):
     log = "gen.py:7:1: warning: mine\nopencl-c.h:9:2: note: candidate\nsomething new"
     assert shown(log, staged) == [*log.split("\n")[:2], "k.cl: info: something new"]

@@ -22,6 +22,7 @@ BROKEN = "the compiler fails even on a trivial kernel"
 # The part of --timeout that a driver gets for the machine code which it would make at the first launch.
 TIMEOUT_FOR_CODE = 1 / 3
 INVALID_VALUE = -30
+OUT_OF_MEMORY = {-5, -6}
 # The codes with which a driver refuses a program, its options or one of its kernels.
 REJECTIONS = {-11, -42, -43, -45, -46, -47}
 
@@ -115,6 +116,9 @@ class Compiler:
             newest = max(versions.replace("SPIR-V_", "").split(), default="")
             if file.module.version > newest:
                 return "feature", f"it is SPIR-V {file.module.version}, and the device takes up to {newest}"
+        if outcome.refusal and (outcome.status in OUT_OF_MEMORY or causes.has_internal_error(build.log)):
+            said = "\n".join(each.message for each in build.log if not each.is_routine)
+            return self._record(_as_fault(outcome.refusal, said), file.name, "driver")
         if errors or not outcome.refusal:
             return "source", f"it has {count(len(errors), 'error')}"
         if outcome.status in REJECTIONS or (file.module and outcome.status == INVALID_VALUE):

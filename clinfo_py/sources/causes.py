@@ -49,6 +49,12 @@ LIMIT_SIGNS = {
     "private memory": r"too much local data|stack (?:frame )?size .*exceed",
     "room for arguments": r"too much parameter space|[Ff]ormal parameter space overflowed",
 }
+INTERNAL_ERROR = re.compile(r"(?i:internal (?:compiler )?error)|LLVM ERROR|Cannot select|error in backend")
+
+
+def has_internal_error(log: Sequence[LogEntry]) -> bool:
+    """Return whether the compiler says that it has failed itself."""
+    return any(INTERNAL_ERROR.search(each.message) for each in log if not each.file)
 
 
 def lack_in_log(device: Device, log: Sequence[LogEntry]) -> tuple[Cause, str] | None:

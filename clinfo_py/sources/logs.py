@@ -20,10 +20,10 @@ PLACE = r"(?P<file>\S.{0,4096}?):(?P<line>[0-9]{1,9})(?::(?P<column>[0-9]{1,9}))
 FORMS = [
     re.compile(form)
     for form in (
-        # Clang, in most drivers.
-        rf"{PLACE}: {SEVERITY}: ?(?P<message>.*)",
         # PoCL, which also tells where a macro was defined.
         rf"{SEVERITY}: {PLACE}(?: <Spelling=.*?>)?: (?P<message>.*)",
+        # Clang, in most drivers.
+        rf"{PLACE}: {SEVERITY}: ?(?P<message>.*)",
         # AMD's older compiler.
         rf'"(?P<file>.+?)", line (?P<line>[0-9]{{1,9}}): {SEVERITY}: (?P<message>.*)',
         # NVIDIA's assembler, whose lines are not the source's.
