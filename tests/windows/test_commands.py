@@ -75,6 +75,18 @@ def test_wildcards_name_files_and_leave_options_alone(machine, saved_check):
     machine.run("fleet", "out*\\*.json", "-o", "out [1]\\a.json").assert_refused("also reads")
 
 
+def test_compare_and_build_take_wildcards(machine, saved_check):
+    machine.add_driver("one")
+    for name in ("a", "b"):
+        shutil.copy(saved_check, machine.temporary / f"{name}.json")
+    (machine.temporary / "good.cl").write_bytes(b"kernel void k(global int *p)\r\n{ *p = 1; }\r\n")
+    (machine.temporary / "wrong.cl").write_bytes(b"\r\nkernel void k(global int *p) { *p = absent; }\r\n")
+    assert len(machine.json("compare", "tmp\\*.json").report["columns"]) == 2
+    result = machine.json("build", "tmp\\*.cl")
+    builds = [(each["file"], each["outcome"]) for each in result.devices[0]["builds"]]
+    assert (result.status, builds) == (1, [("tmp\\good.cl", "built"), ("tmp\\wrong.cl", "failed")]), result
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [

@@ -76,9 +76,9 @@ def linked_loader(extension: str) -> ctypes.CDLL:
 
 def open_driver(name: str) -> ctypes.CDLL | tuple[DriverState, str]:
     """Return the opened driver, or its state and why the loader cannot open it."""
+    if name.encode("mbcs", "replace").decode("mbcs") != name and _search(name):
+        return "unloadable", "its path has letters outside the system's code page, which the loader uses"
     if handle := load(name):
-        if name.encode("mbcs", "replace").decode("mbcs") != name:
-            return "unloadable", "its path has letters outside the system's code page, which the loader uses"
         return ctypes.CDLL(name, handle=handle, winmode=0)
     error = ctypes.get_last_error()
     crashes.end_if_crashed(error)
