@@ -128,6 +128,8 @@ def test_a_lack_is_named_only_where_the_errors_show_it(staged, log, features, wo
         ("NVIDIA CUDA", 50000, (), True),
         ("NVIDIA CUDA", 0, (2048, 1, 1), True),
         ("NVIDIA CUDA", 0, (1, 1, 128), True),
+        ("rusticl", 2 * 49152, (512, 1, 1), False),
+        ("rusticl", 2 * 49156, (), True),
         ("other", 49152, (256, 1, 1), False),
         ("other", 49156, (), True),
         ("other", 0, (512, 1, 1), True),
@@ -135,6 +137,7 @@ def test_a_lack_is_named_only_where_the_errors_show_it(staged, log, features, wo
 )
 def test_a_kernel_is_too_large_only_where_it_cannot_be_launched(platform, local, group, is_refused):
     properties = {
+        "CL_DRIVER_VERSION": "22.3.6",
         "CL_DEVICE_LOCAL_MEM_SIZE": 49152,
         "CL_DEVICE_MAX_WORK_GROUP_SIZE": 1024,
         "CL_DEVICE_MAX_WORK_ITEM_SIZES": [1024, 1024, 64],

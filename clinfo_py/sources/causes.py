@@ -86,9 +86,12 @@ def excesses(device: Device, kernel: BuiltKernel) -> Iterator[str]:
     """Yield, in words, each thing of which a kernel needs more than the device has."""
     local = device.integer("CL_DEVICE_LOCAL_MEM_SIZE")
     is_nvidia = device.platform == "NVIDIA CUDA"
-    excess = (kernel.local_memory or 0) - local
+    is_rusticl = device.platform == "rusticl"
+    counts_twice = is_rusticl and device.text("CL_DRIVER_VERSION").startswith("22.")
+    needed = (kernel.local_memory or 0) // (2 if counts_twice else 1)
+    excess = needed - local
     if local and excess > 0 and not (is_nvidia and excess in NVIDIA_PADDINGS):
-        yield f"needs {_size(kernel.local_memory or 0)} of local memory, and the device has {_size(local)}"
+        yield f"needs {_size(needed)} of local memory, and the device has {_size(local)}"
     if not kernel.required_group_size:
         return
     required = f"requires work-groups of {' x '.join(map(str, kernel.required_group_size))}"
@@ -96,7 +99,7 @@ def excesses(device: Device, kernel: BuiltKernel) -> Iterator[str]:
     told = device.properties.get("CL_DEVICE_MAX_WORK_ITEM_SIZES")
     sides = [each for each in told if isinstance(each, int)] if isinstance(told, list) else []
     # These two tell a kernel's best size as its largest, and launch larger groups.
-    understates = is_nvidia or device.platform == "rusticl"
+    understates = is_nvidia or is_rusticl
     if most and items > most:
         yield f"{required}, and the device allows {most} work-items"
     elif any(wanted > side for wanted, side in zip(kernel.required_group_size, sides, strict=False)):
