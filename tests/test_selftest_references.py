@@ -17,6 +17,7 @@ from clinfo_py.worker.selftest.cases.math.elementwise import TypedFunction
 from clinfo_py.worker.selftest.cases.math.functions import FUNCTIONS
 from clinfo_py.worker.selftest.expressions import ExpressionCase
 from clinfo_py.worker.selftest.groups import list_cases
+from clinfo_py.worker.selftest.judging import judge_forms
 from clinfo_py.worker.selftest.reproducers import Reproducer
 from clinfo_py.worker.selftest.scalars import DOUBLE, FLOAT, HALF
 from clinfo_py.worker.selftest.target import FP_CONFIGS, Target
@@ -141,6 +142,15 @@ def test_a_device_without_rounding_to_nearest_may_round_toward_zero():
 def test_only_the_embedded_profile_may_truncate_and_lose_the_sign_of_zero(title, operands, found):
     assert accepts(title, operands, found, capabilities=["CL_FP_ROUND_TO_ZERO"], profile="EMBEDDED_PROFILE")
     assert not accepts(title, operands, found)
+
+
+@pytest.mark.parametrize("name", ["native_sin(a) on float", "smoothstep(a, b, c) on double"])
+def test_a_function_without_a_limit_may_be_far_off_but_must_be_computed(name):
+    (case,) = (each for each in list_cases(target(), "math", exhaustive=False) if each.name == name)
+    form = next(iter(case.forms()))
+    truth = form.expected.values
+    assert judge_forms(case, [form], [truth * 2]).failure is None
+    assert judge_forms(case, [form], [np.zeros_like(truth)]).failure.kind == "wrong-result"
 
 
 def scalar_form(device, name):

@@ -56,7 +56,8 @@ def origin(case):
     """What sets a case apart from those that only differ from it in a function's name or a type."""
     maker = next(getattr(case, name) for name in ("forms", "arguments", "run", "at") if hasattr(case, name))
     code = getattr(maker, "func", maker).__code__
-    return code, files_in("".join([*case.common, case.source])), case.options, case.needs
+    is_unbounded = getattr(getattr(case, "measured", None), "limit", 0) is None
+    return code, files_in("".join([*case.common, case.source])), case.options, case.needs, is_unbounded
 
 
 def table_tasks(device):

@@ -47,7 +47,7 @@ def judge_forms(case: ExpressionCase, forms: Sequence[Form], results: Sequence[A
     ]
     failing = [index for index, lanes in enumerate(wrong) if len(lanes)]
     if not failing:
-        return CaseResult(case.name, accuracy=accuracy)
+        return CaseResult(case.name, _unmoved(case, forms, results), accuracy=accuracy)
     form, found = forms[failing[0]], results[failing[0]]
     lane = worst_wrong_lane(form, found)
     failure = CaseFailure(
@@ -62,6 +62,27 @@ def judge_forms(case: ExpressionCase, forms: Sequence[Form], results: Sequence[A
         widths=tuple(sorted({forms[index].width for index in failing})),
     )
     return CaseResult(case.name, failure, accuracy=accuracy)
+
+
+def _unmoved(case: ExpressionCase, forms: Sequence[Form], results: Sequence[Array]) -> CaseFailure | None:
+    """Return a failure if a function with no limit on its error gave one result for all inputs.
+
+    Any result passes there, and so would those of a kernel that never ran.
+    """
+    for form, found in zip(forms, results, strict=True):
+        is_unbounded = form.expected.tolerance and np.isinf(form.expected.tolerance.limit).any()
+        if is_unbounded and len(np.unique(found)) == 1 < len(np.unique(form.expected.values)):
+            return CaseFailure(
+                case.name,
+                "wrong-result",
+                computed=describe_form(form, 0),
+                expected="results that depend on the input",
+                found=f"{text_of_value(found[0])} for every input",
+                wrong=len(found),
+                compared=sum(map(len, results)),
+                widths=(form.width,),
+            )
+    return None
 
 
 def worst_wrong_lane(form: Form, found: Array) -> int:
