@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from . import icd
+from . import icd, runtimes
 from .machine import EXTENSIONS, NAME, QUEUE_PROPERTIES, TYPE, VENDOR_ID, VERSION
 
 WORK_GROUP_SIZE, WORK_ITEM_SIZES, VENDOR, UNIFIED_MEMORY = 0x1004, 0x1005, 0x102C, 0x1035
@@ -60,6 +60,15 @@ def test_a_virtual_mac_is_not_told_to_reinstall_a_driver(mac):
 def test_a_crash_is_answered_with_an_update_of_macos(mac):
     mac.add_driver("apple", "crash at context")
     assert mac.json("list").finding("driver-crashed")["advice"].startswith("Update macOS")
+
+
+@pytest.mark.skipif(runtimes.LOADER == runtimes.PYOPENCL_LOADER, reason="there is no second loader")
+def test_a_pyopencl_that_is_linked_with_another_loader_is_not_the_drivers_fault(mac):
+    mac.add_driver("apple")
+    mac.env["CONDAS_PYOPENCL"] = "1"
+    result = mac.json("bench", "--test", "copy")
+    assert result.codes("error") == {"worker-failed"}
+    assert "pipx" in result.finding("worker-failed")["message"]
 
 
 def test_no_worker_outlives_a_killed_command_while_the_driver_holds_the_interpreters_lock(mac):

@@ -14,6 +14,8 @@ from .interface import GlBackend
 from .posix import Posix
 
 if TYPE_CHECKING:
+    import ctypes
+
     from ..report import Driver, Host, Loader
 
 
@@ -33,6 +35,18 @@ class MacOS(Posix):
 
     def registered_drivers(self, loader: Loader) -> list[Driver]:
         return []
+
+    def share_loader(self, loader: ctypes.CDLL, extension: str) -> None:
+        import ctypes
+
+        # dyld binds each symbol to the library that it was linked from, whatever else is loaded. An ICD
+        # loader would crash on the framework's objects, and the driver would get the blame.
+        both = (loader, self.loader_of(extension))
+        if len({ctypes.cast(each.clGetPlatformIDs, ctypes.c_void_p).value for each in both}) > 1:
+            raise ImportError(
+                "This pyopencl is linked with an ICD loader, as conda's is, and not with Apple's OpenCL. "
+                "Install clinfo-py with pipx, which takes pyopencl's own wheel."
+            )
 
     def prepare_worker(self, lifeline: int, report_exit: Callable[[int], None]) -> None:
         super().prepare_worker(lifeline, report_exit)
