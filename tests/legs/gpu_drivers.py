@@ -15,10 +15,10 @@ from .leg import PATIENT, ROOT, LegMachine
 LIBRARIES = ROOT / "usr/lib/x86_64-linux-gnu"
 
 
-def intel(product):
+def intel(product, **shape):
     # Mode 1 only writes the commands to a file. The other modes connect to a simulator's port.
     simulation = {"SetCommandStreamReceiver": "1", "AUBDumpCaptureFileName": os.devnull}
-    variables = {"NEOReadDebugKeys": "1", "ProductFamilyOverride": product, **simulation}
+    variables = {"NEOReadDebugKeys": "1", "ProductFamilyOverride": product, **simulation, **shape}
     return "intel", "intel-opencl/libigdrcl.so", variables
 
 
@@ -35,7 +35,8 @@ def radeon(chip):
 GPUS = {
     "skylake": intel("skl"),
     "tiger-lake": intel("tgllp"),
-    "arc": intel("dg2"),
+    # Unless it is told its slices, sub-slices and units, it allows no work-group at all.
+    "arc": intel("dg2", HardwareInfoOverride="2x4x16"),
     "vega": radeon("vega10"),
     "rx-6800": radeon("navi21"),
 }

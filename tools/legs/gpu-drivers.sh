@@ -5,7 +5,7 @@ set -euo pipefail
 
 require_processor x86_64
 # Mesa's compiler looks for its library of builtins under /usr/lib alone.
-install_packages libclc-15 clinfo
+install_packages libclc-15 libexpat1 clinfo
 # Only the backports have the library that stands in for a Radeon's kernel driver.
 unpack_packages amd64 --target-release bookworm-backports intel-opencl-icd mesa-opencl-icd mesa-drm-shim
 run_tests tests/legs/gpu_drivers.py "$@"
