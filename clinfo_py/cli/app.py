@@ -36,8 +36,8 @@ def run(arguments: list[str]) -> int:
             # If these are not all flags, the whole command below takes them, or words the refusal.
             with contextlib.suppress(typer.TyperException):
                 return int(_with_flags_only(first)(arguments[1:], standalone_mode=False))
-        # Each further command takes time to build.
-        app = build([first])
+        # Each further command takes time to build, and the root's options make typer import pydantic.
+        app = build([first], has_root_options=False)
         if not system.shell_expands_wildcards and any("*" in word or "?" in word for word in arguments):
             from .wildcards import expanded
 
@@ -57,11 +57,13 @@ def run(arguments: list[str]) -> int:
     return int(status or 0)
 
 
-def build(names: Iterable[str] = COMMANDS) -> typer.Typer:
-    """Return an application that has these commands."""
+def build(names: Iterable[str] = COMMANDS, *, has_root_options: bool = True) -> typer.Typer:
+    """Return an application that has these commands, and perhaps its own --help and completion options."""
     app = typer.Typer(
         help=HELP,
         epilog=_epilog(EXAMPLES),
+        add_completion=has_root_options,
+        add_help_option=has_root_options,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
