@@ -69,7 +69,10 @@ def holds(text, **properties):
         name=h100,a100 and memory >= 8 gb; name!="this or that"; name!=card (this or that); ((fp64));
         if vendor=amd then fp16; if vendor=nvidia then fp64; if fp64 then if fp16 then ecc; work_items_x=1024;
         images and (if type=cpu then fp16); if fp16 or fp64 then images and version_text=cuda;
-        name!=Bob's card and name!=Al's card; name='a or b' or fp64;
+        name!=Bob's card and name!=Al's card; name='a or b' or fp64; not fp16;
+        NOT(fp16 or cl_khr_icd); not not fp64;
+        not fp16 and fp64; if not fp64 then fp16; name=a 100; name=a100 sxm 4; if cl_acme_magic then fp16;
+        if extensions=cl_khr_fp46 then fp16; platform!=acme; platform_name!=cdua; name!=card #2; version<10;
     """),
 )
 def test_a_requirement_that_holds(text):
@@ -88,6 +91,8 @@ def test_a_requirement_that_holds(text):
         pci_address!=01:00.0,c1:00.0; extensions!=cl_khr_fp16,cl_khr_fp64; name!=a100_sxm4;
         fp16 or cl_khr_icd; fp64 and fp16; (fp64 or fp16) and cl_khr_icd; if vendor=nvidia then fp16;
         if fp64 then if images then fp16; if power<100 then fp16; name="a100 or fp64"; version_text!=cuda;
+        not fp64; not fp64 or fp16; not power<100; not (if fp16 then ecc); cl_khr_fp46;
+        name!=a 100; name=a1 00;
     """),
 )
 def test_a_requirement_that_fails_or_is_unknown(text):
@@ -138,6 +143,24 @@ def test_a_requirement_that_fails_or_is_unknown(text):
         *((each, "Write a condition as") for each in ("if fp64", "fp64 then fp16", "name!=a100 if fp64")),
         ("fp64 and if fp16 then ecc", "in parentheses"),
         ("(" * 200 + "fp64" + ")" * 200, "nested"),
+        *(
+            (each, "Did you mean cl_khr_fp64")
+            for each in ("if cl_khr_fp46 then ecc", "cl_khr_fp6=false", "not cl_khr_fp_64")
+        ),
+        ("if vendor=nv then fp16", "not a known vendor"),
+        ("not (fp64 and vendor=adm)", "not a known vendor"),
+        ("if platform=cdua then fp16", "Did you mean cuda"),
+        ("platform!=rustcl", "Did you mean rusticl"),
+        ("if name=a100/h100 then fp16", "with commas"),
+        ("if extensions=fp64 then fp16", "cl_khr_fp64"),
+        ("if name=a100 fp64 then fp16", "fp64 is a requirement of its own"),
+        ("if name=a100 cl_khr_fp64 then fp16", "cl_khr_fp64 is a requirement of its own"),
+        ("if fp64 then name!=a100 else fp16", "no `else`"),
+        ("name!=a100 unless h100", "with commas"),
+        ("name!=a100 # too old", "comment"),
+        *((each, "lacks its point") for each in ("compute_capability<70", "if version>=200 then svm")),
+        ("local_memory>=48", "needs a unit, as in 48KiB"),
+        ("not", "neither a name"),
         ("x" * 501, "at most"),
     ],
 )
@@ -170,7 +193,9 @@ def test_an_h100_does_not_meet_a_list_that_excludes_it(machine, saved_check):
 
 values = st.text(max_size=12) | st.from_regex(r"[0-9.e]{1,6} ?[kKmMgG]?i?[bB]?(/s)?", fullmatch=True)
 expressions = st.tuples(st.sampled_from(NAMES), st.sampled_from(list(OPERATORS)), values).map("".join)
-words = st.sampled_from(["if", "then", "and", "or", "(", ")", "'", '"', "fp64", "name=a", "opencl_c>2"])
+words = st.sampled_from(
+    ["if", "then", "and", "or", "not", "(", ")", "'", '"', "fp64", "name=a", "opencl_c>2"]
+)
 expressions |= st.lists(words, max_size=12).map(" ".join)
 odd_values = st.booleans() | st.integers() | st.text() | st.lists(st.integers() | st.text())
 
@@ -198,6 +223,12 @@ formulas = st.recursive(
 @given(formulas)
 def test_joined_requirements_follow_the_rules_of_logic(formula):
     assert holds(formula[0]) == formula[1]
+
+
+def test_waiving_rates_demands_nothing_of_a_condition_on_a_rate():
+    device = Device("0:0", 0, "card", properties=PROPERTIES)
+    for text in ("if copy<1GB/s then fp16", "not copy<1GB/s"):
+        assert parse_requirement(text).without_rates().judge(device, PLATFORM)[0] is True
 
 
 def test_waiving_rates_leaves_the_rest_of_a_requirement():

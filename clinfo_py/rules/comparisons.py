@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from ..errors import UsageError, suggestion
 from ..properties.derived import FEATURES, vendor_family
 from ..units import MIB, PREFIXES, format_figure, format_size, parse_size, size_factor, split_quantity
+from .spelling import check_platform
 from .value_lists import SEVERAL, alternatives
 
 Test = Callable[[Any], bool]
@@ -118,7 +119,9 @@ def number(unit: str) -> ValueType:
     return _with_lists(single) if unit == "hex" else single
 
 
-def size(bytes_per_unit: int, *, is_large: bool) -> ValueType:
+def size(bytes_per_unit: int, smallest: int) -> ValueType:
+    """Return the type of a size. A bare number under `smallest` bytes is taken to have lost its unit."""
+
     def factor_of(unit: str) -> float | None:
         factor = size_factor(unit)
         return factor and (factor / bytes_per_unit if unit else 1)
@@ -128,7 +131,8 @@ def size(bytes_per_unit: int, *, is_large: bool) -> ValueType:
             _exact_size(each * bytes_per_unit) if type(each) is int else str(each) for each in _each(value)
         )
 
-    return _numeric(factor_of, ">=8GiB", MIB / bytes_per_unit if is_large else 0)._replace(show=show)
+    example = ">=48KiB" if 0 < smallest < MIB else ">=8GiB"
+    return _numeric(factor_of, example, smallest / bytes_per_unit)._replace(show=show)
 
 
 def _exact_size(size: int) -> str:
@@ -175,14 +179,22 @@ def _words(text: object) -> str:
 
 def _has_words(value: Any, words: str) -> bool:
     """Return whether `value` holds these whole words, whatever parts them. A10 is not in A100."""
-    return f" {_words(words)} " in f" {_words(value)} "
+    # People write both RTX 4090 and RTX4090.
+    pattern = re.sub(r"(?<=\d) ?(?=[^\W\d])|(?<=[^\W\d]) ?(?=\d)", " ?", _words(words))
+    return bool(re.search(f" {pattern} ", f" {_words(value)} "))
 
 
 def _check_text(sign: str, name: str) -> None:
     if not _words(name):
         raise UsageError(f"{name!r} has no letter or digit to match.")
-    if re.fullmatch(EXTENSION, name):
-        raise UsageError(f"{name} is a requirement of its own. {SEVERAL}")
+    if extension := re.search(EXTENSION, name):
+        raise UsageError(f"{extension[0]} is a requirement of its own. {SEVERAL}")
+
+
+def _check_platform(sign: str, name: str) -> None:
+    _check_text(sign, name)
+    if sign == "!=":
+        check_platform(_words(name))
 
 
 def _is_item(value: Any, name: str) -> bool:
@@ -232,7 +244,7 @@ def _check_vendor(sign: str, name: str) -> None:
     if words not in known and (sign == "!=" or get_close_matches(words, VENDOR_FAMILIES, cutoff=0.8)):
         raise UsageError(
             f"{name!r} is not a known vendor.{suggestion(words, known)} "
-            f"The usual ones are {', '.join(VENDOR_FAMILIES)}. For another, use vendor_id or vendor=NAME."
+            f"The usual ones are {', '.join(VENDOR_FAMILIES)}. For another, use vendor_id."
         )
 
 
@@ -271,9 +283,18 @@ def _compare_version(sign: str, text: str) -> Test:
     return holds
 
 
+def _compare_short_version(sign: str, text: str) -> Test:
+    if re.fullmatch(r"(?i)(sm_?|cl)?([2-9][0-9]|[0-9]{3})", text):
+        raise UsageError(f"{text} lacks its point. Write a version like 3.0 or 7.5.")
+    return _compare_version(sign, text)
+
+
 TRUTH = ValueType(_compare_truth, "=true", lambda value: "it present" if value else "it missing")
 VERSION = _with_lists(ValueType(_compare_version, ">=3.0"))
+# Programs often write these without the point, as sm_70 or 120, and every device is below version 70.
+SHORT_VERSION = _with_lists(ValueType(_compare_short_version, ">=3.0"))
 TEXT = _names(_has_words, "=TEXT", _check_text)
+PLATFORM = _names(_has_words, "=TEXT", _check_platform)
 ITEMS = _names(_is_item, "=NAME")
 EXTENSIONS = _names(_is_item, "=NAME", _check_extension)
 THROTTLING = constants(THROTTLE_REASONS)

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from ..catalogue.benchmarks import BENCHMARKS
 from ..errors import UsageError, suggestion
 from ..properties import query
-from ..properties.derived import FEATURES, normalise_pci_address, normalise_uuid
+from ..properties.derived import FEATURES, normalise_pci_address, normalise_uuid, unknown_features
 from ..properties.query import KnownProperties
 from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Properties
 from ..report.health import READINGS
+from ..units import MIB
 from . import comparisons
 from .comparisons import ValueType
 
@@ -21,26 +23,27 @@ ALIASES = {
     "compute_units": "CL_DEVICE_MAX_COMPUTE_UNITS",
     "clock": "CL_DEVICE_MAX_CLOCK_FREQUENCY",
     "driver": "CL_DRIVER_VERSION",
-    "platform": "CL_PLATFORM_NAME",
 }
 TYPES_BY_UNIT = {
-    "B": comparisons.size(1, is_large=True),
+    "B": comparisons.size(1, MIB),
     "yes/no": comparisons.TRUTH,
     "names": comparisons.ITEMS,
 }
 HEALTH_TYPES = {
     name: TYPES_BY_UNIT.get(row.unit) or comparisons.number(row.unit) for name, row in READINGS.items()
 }
-LARGE_SIZES = {
-    "CL_DEVICE_GLOBAL_MEM_SIZE",
-    "CL_DEVICE_MAX_MEM_ALLOC_SIZE",
-    "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD",
+SMALLEST_SIZES = {
+    "CL_DEVICE_GLOBAL_MEM_SIZE": MIB,
+    "CL_DEVICE_MAX_MEM_ALLOC_SIZE": MIB,
+    "CL_DEVICE_GLOBAL_FREE_MEMORY_AMD": MIB,
+    "CL_DEVICE_LOCAL_MEM_SIZE": 1024,
+    "CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE": 1024,
 }
 NUMERIC_KINDS = (query.UINT, query.ULONG, query.SIZE, query.INTS, query.SIZES, query.POINTERS)
 
 
-# What a fact gives where the report has a value that cannot be the whole truth.
-DAMAGED = object()
+# What a fact gives where the report holds too little, or something that cannot be read.
+UNKNOWN = object()
 
 
 class WatchedProperties(dict[str, Any]):
@@ -64,6 +67,7 @@ class Fact(NamedTuple):
     test: str | None = None
     feature: str | None = None
     is_health: bool = False
+    is_extension: bool = False
 
     def look_up(self, device: Device, platform: Properties) -> tuple[object, bool]:
         """Return the value or None, and whether that is certain.
@@ -73,12 +77,11 @@ class Fact(NamedTuple):
         properties = platform | device.properties
         watched = WatchedProperties(properties)
         value = self.read(device, watched)
-        is_untold = any(_is_untold(name, properties) for name in watched.asked)
-        if value is DAMAGED:
-            return None, False
         if value is None:
+            is_untold = any(_is_untold(name, properties) for name in watched.asked)
             return None, bool(watched.asked) and not is_untold
-        if self.feature and not value and is_untold and watched.asked.isdisjoint(properties):
+        is_version = self.kind is comparisons.VERSION
+        if value is UNKNOWN or (is_version and not re.search(comparisons.DOTTED, str(value))):
             return None, False
         return value, True
 
@@ -100,7 +103,7 @@ def find_fact(name: str, *, is_quantity: bool) -> Fact:
         kind = comparisons.figure(BENCHMARKS[test].unit)
         return Fact(lambda device, _: (each := device.measurements.get(test)) and each.figure, kind, test)
     if name in FEATURES:
-        return Fact(lambda _, properties: FEATURES[name](properties), comparisons.TRUTH, feature=name)
+        return Fact(partial(_has_feature, name), comparisons.TRUTH, feature=name)
     if name in DERIVED:
         return DERIVED[name]
     if name in HEALTH_TYPES:
@@ -109,20 +112,27 @@ def find_fact(name: str, *, is_quantity: bool) -> Fact:
     if known := next((QUERIES_BY_NAME[each] for each in spellings if each in QUERIES_BY_NAME), None):
         return Fact(lambda _, properties: properties.get(known.name), _kind_of(known))
     if re.match(r"cl(es)?_(?!device|platform|driver)[a-z0-9]+_\w", name):
-        return Fact(
-            lambda _, properties: name in map(str.lower, query.strings(properties, "CL_DEVICE_EXTENSIONS")),
-            comparisons.TRUTH,
-            feature=name.removeprefix("cl_khr_"),
-        )
+        feature = name.removeprefix("cl_khr_")
+        return Fact(partial(_has_extension, name), comparisons.TRUTH, feature=feature, is_extension=True)
     hint = suggestion(query.short_name(name), NAMES)
     raise UsageError(f"{name} is no feature, extension, property, test or health value.{hint}")
+
+
+def _has_feature(name: str, device: Device, properties: KnownProperties) -> object:
+    return UNKNOWN if name in unknown_features(properties) else FEATURES[name](properties)
+
+
+def _has_extension(name: str, device: Device, properties: KnownProperties) -> object:
+    if "CL_DEVICE_EXTENSIONS" not in properties:
+        return UNKNOWN
+    return name in map(str.lower, query.strings(properties, "CL_DEVICE_EXTENSIONS"))
 
 
 def _kind_of(known: query.Query) -> ValueType:
     if known.kind is query.BOOL:
         return comparisons.TRUTH
     if known.unit in {"B", "KiB"}:
-        return comparisons.size(1024 if known.unit == "KiB" else 1, is_large=known.name in LARGE_SIZES)
+        return comparisons.size(1024 if known.unit == "KiB" else 1, SMALLEST_SIZES.get(known.name, 0))
     if known.kind in NUMERIC_KINDS:
         return comparisons.number(known.unit)
     if known.kind in (query.VERSION, query.INTEL_IP_VERSION) or (
@@ -152,9 +162,25 @@ def _version_after(word: str, name: str) -> Fact:
     return Fact(read, comparisons.VERSION)
 
 
-def _opencl(device: Device, properties: KnownProperties) -> str | None:
+def _names(device: Device, properties: KnownProperties) -> object:
+    """Return the device's name, and that of its board too, since AMD's driver names only the chip."""
+    name, board = properties.get("CL_DEVICE_NAME"), device.text("CL_DEVICE_BOARD_NAME_AMD")
+    return [name, board] if name and board and board != name else name
+
+
+def _platform(device: Device, properties: KnownProperties) -> object:
+    """Return the platform's name, with the one by which people know it if that is not part of it."""
+    name = properties.get("CL_PLATFORM_NAME")
+    if name == "Portable Computing Language":
+        return f"{name} (PoCL)"
+    if name == "AMD Accelerated Parallel Processing" and "HSA" in device.text("CL_DRIVER_VERSION"):
+        return f"{name} (ROCm)"
+    return name
+
+
+def _opencl(device: Device, properties: KnownProperties) -> object:
     version = query.opencl_version(properties.get("CL_DEVICE_VERSION"))
-    return f"{version[0]}.{version[1]}" if version else None
+    return f"{version[0]}.{version[1]}" if version else UNKNOWN
 
 
 def _newest_opencl_c(device: Device, properties: KnownProperties) -> object:
@@ -168,7 +194,7 @@ def _newest_opencl_c(device: Device, properties: KnownProperties) -> object:
     # From OpenCL 3.0 on, that query usually says 1.2 whatever the compiler takes.
     listed = newest(*query.strings(properties, "CL_DEVICE_OPENCL_C_ALL_VERSIONS"))
     # clinfo's JSON gives every version the same key, so a tool that rewrites it keeps only one.
-    return DAMAGED if listed and listed < stated else listed or None
+    return UNKNOWN if listed and listed < stated else listed or None
 
 
 def _compute_capability(device: Device, properties: KnownProperties) -> str | None:
@@ -184,10 +210,12 @@ def _work_items_x(device: Device, properties: KnownProperties) -> object:
 
 
 DERIVED = {
-    "version": Fact(_opencl, comparisons.VERSION),
+    "name": Fact(_names, comparisons.TEXT),
+    "platform": Fact(_platform, comparisons.PLATFORM),
+    "version": Fact(_opencl, comparisons.SHORT_VERSION),
     "version_text": Fact(lambda _, properties: properties.get("CL_DEVICE_VERSION"), comparisons.TEXT),
-    "opencl_c": Fact(_newest_opencl_c, comparisons.VERSION),
-    "compute_capability": Fact(_compute_capability, comparisons.VERSION),
+    "opencl_c": Fact(_newest_opencl_c, comparisons.SHORT_VERSION),
+    "compute_capability": Fact(_compute_capability, comparisons.SHORT_VERSION),
     "pocl_version": _version_after("PoCL", "CL_PLATFORM_VERSION"),
     "llvm_version": _version_after("LLVM", "CL_PLATFORM_VERSION"),
     "work_items_x": Fact(_work_items_x, comparisons.number("")),

@@ -3,7 +3,7 @@
     requirement = "if" choice "then" requirement | choice
     choice      = all ("or" all)*
     all         = operand ("and" operand)*
-    operand     = "(" requirement ")" | NAME | NAME SIGN VALUE
+    operand     = "not" operand | "(" requirement ")" | NAME | NAME SIGN VALUE
 
 A part is true, false, or None where the report does not hold the value that it needs.
 """
@@ -16,14 +16,18 @@ from ..errors import UsageError
 from ..report import Device, Properties
 from . import comparisons
 from .facts import Fact, find_fact
+from .spelling import check_extension
 from .value_lists import SEVERAL
 
 LONGEST = 500
 DEEPEST = 10
 # Quoted values, parentheses, and the words that join requirements. An apostrophe within a word is no quote.
-TOKEN = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|[()]|(?<![^\s)])(?i:if|then|and|or)(?![^\s(])""")
+TOKEN = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|[()]|(?<![^\s)])(?i:if|then|else|and|or)(?![^\s(])""")
 CONDITION_FORM = "Write a condition as: if vendor=nvidia then compute_capability<7."
-SINGLE_VALUED = (comparisons.TEXT, comparisons.VENDOR, comparisons.VENDOR_TEXT, comparisons.VERSION)
+SINGLE_VALUED = (
+    *(comparisons.TEXT, comparisons.PLATFORM, comparisons.VENDOR, comparisons.VENDOR_TEXT),
+    *(comparisons.VERSION, comparisons.SHORT_VERSION),
+)
 
 
 class Result(NamedTuple):
@@ -36,6 +40,7 @@ class Result(NamedTuple):
 class Comparison(NamedTuple):
     name: str
     sign: str
+    wanted: str
     fact: Fact
     test: Callable[[object], bool]
 
@@ -51,15 +56,23 @@ class Comparison(NamedTuple):
 class Combination(NamedTuple):
     """Parts that a word joins. Those of "if" are the condition and what it demands."""
 
-    word: Literal["and", "or", "if"]
+    word: Literal["and", "or", "if", "not"]
     parts: tuple["Comparison | Combination", ...]
+
+    def parts_with_negation(self, is_negated: bool) -> "Iterator[tuple[Expression, bool]]":
+        """Yield each part, and whether the whole requirement is the easier to meet if that part is false."""
+        for index, part in enumerate(self.parts):
+            yield part, is_negated != (index == 0 and self.word in {"if", "not"})
 
     def evaluate(self, device: Device, platform: Properties) -> Result:
         results = [part.evaluate(device, platform) for part in self.parts]
+        if self.word == "not":
+            holds, found = results[0]
+            return Result(None if holds is None else not holds, found)
         if self.word == "if":
             condition, demand = results
             if condition.holds is False or demand.holds:
-                return Result(True)
+                return Result(True, (demand if demand.holds else condition).found)
             return demand if condition.holds else condition
         # One true part decides an "or", and one false part an "and".
         deciding = self.word == "or"
@@ -89,7 +102,7 @@ class Requirement(NamedTuple):
 
     @property
     def comparisons(self) -> list[Comparison]:
-        return list(_comparisons_in(self.expression))
+        return [each for each, _ in _comparisons_in(self.expression)]
 
     def judge(self, device: Device, platform: Properties) -> tuple[bool | None, str]:
         """Return whether the device meets it, or None if that is not known, and what was found."""
@@ -99,21 +112,32 @@ class Requirement(NamedTuple):
         return holds, "; ".join(f"{name}: {words.removeprefix('it ')}" for name, words in dict(found).items())
 
     def without_rates(self) -> "Requirement":
-        """Return it with each comparison on a benchmark taken as true."""
+        """Return it with each comparison on a benchmark decided in the device's favour."""
         return self._replace(expression=_without_rates(self.expression))
 
 
-def _comparisons_in(expression: Expression) -> Iterator[Comparison]:
+def _comparisons_in(expression: Expression, is_negated: bool = False) -> Iterator[tuple[Comparison, bool]]:
     if isinstance(expression, Comparison):
-        yield expression
+        yield expression, is_negated
     else:
-        yield from (each for part in expression.parts for each in _comparisons_in(part))
+        for part in expression.parts_with_negation(is_negated):
+            yield from _comparisons_in(*part)
 
 
-def _without_rates(expression: Expression) -> Expression:
+def _without_rates(expression: Expression, is_negated: bool = False) -> Expression:
     if isinstance(expression, Comparison):
-        return Combination("and", ()) if expression.fact.test else expression
-    return Combination(expression.word, tuple(map(_without_rates, expression.parts)))
+        # Without parts, an "or" is false and an "and" is true.
+        return Combination("or" if is_negated else "and", ()) if expression.fact.test else expression
+    parts = expression.parts_with_negation(is_negated)
+    return Combination(expression.word, tuple(_without_rates(*part) for part in parts))
+
+
+def _refuse_silent_mistakes(comparison: Comparison, is_negated: bool) -> None:
+    """Refuse a value that can never match where that would let every device pass, as in a condition."""
+    if is_negated and comparison.sign == "=":
+        comparison.fact.kind.compare("!=", comparison.wanted)
+    if comparison.fact.is_extension and comparison.test(False) != is_negated:
+        check_extension(comparison.name)
 
 
 def parse_requirement(text: str, label: str = "--require") -> Requirement:
@@ -123,6 +147,8 @@ def parse_requirement(text: str, label: str = "--require") -> Requirement:
     spelt = text.replace("\N{GREATER-THAN OR EQUAL TO}", ">=").replace("\N{LESS-THAN OR EQUAL TO}", "<=")
     try:
         expression = _requirement(spelt.strip(), 0)
+        for each in _comparisons_in(expression):
+            _refuse_silent_mistakes(*each)
     except UsageError as error:
         raise UsageError(f"{label} {text!r}: {error}") from None
     return Requirement(re.sub(r"\s*\n\s*", " ", text.strip()), expression)
@@ -142,12 +168,14 @@ def _split(text: str, word: str) -> list[str]:
 def _requirement(text: str, depth: int) -> Expression:
     if depth > DEEPEST:
         raise UsageError(f"It is nested more than {DEEPEST} deep.")
+    if len(_split(text, "else")) > 1:
+        raise UsageError("There is no `else`. Write a second requirement, which starts with `if not`.")
     before, *conditions = _split(text, "if")
     if not conditions and len(_split(text, "then")) == 1:
         return _joined("or", text, depth)
     condition, *demands = _split(text[len("if") :], "then")
     if before or not conditions or not demands:
-        raise UsageError(f"{CONDITION_FORM} After `and` or `or`, put it in parentheses.")
+        raise UsageError(f"{CONDITION_FORM} After `and`, `or` or `not`, put it in parentheses.")
     return Combination(
         "if", (_requirement(condition, depth + 1), _requirement(" then ".join(demands), depth + 1))
     )
@@ -186,6 +214,8 @@ def _refuse_exclusions_that_cancel(parts: list[Expression]) -> None:
 
 
 def _operand(text: str, depth: int) -> Expression:
+    if negation := re.match(r"(?i)not(?![^\s(])", text):
+        return Combination("not", (_operand(text[negation.end() :].strip(), depth),))
     if not text.startswith("("):
         return _comparison(text)
     if not text.endswith(")"):
@@ -206,4 +236,5 @@ def _comparison(text: str) -> Comparison:
         raise UsageError(
             f"{name} needs a comparison, as in '{name}{fact.kind.example}'. Quote it for the shell."
         )
-    return Comparison(name, sign, fact, fact.kind.compare(sign or "=", wanted or "true"))
+    wanted = wanted or "true"
+    return Comparison(name, sign, wanted, fact, fact.kind.compare(sign or "=", wanted))

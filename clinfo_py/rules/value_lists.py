@@ -11,7 +11,7 @@ from ..errors import UsageError
 # A comma is part of a name inside quotes or parentheses, and before a word such as "Inc.".
 COMPANY = r"(?i:inc|ltd|llc|co|corp|gmbh)\b"
 ITEM = re.compile(rf"""\s*(?:"([^"]*)"|'([^']*)')\s*(?=,|$)|((?:\([^()]*\)|,(?=\s*{COMPANY})|[^,])+)""")
-OTHER_SEPARATOR = r"(?i)[|;&\n\N{FULLWIDTH COMMA}]|(?:^|\s)(?:or|and|nor)\s"
+OTHER_SEPARATOR = r"(?i)[|;&\n\N{FULLWIDTH COMMA}]|(?:^|\s)(?:or|and|nor|not|unless|except)\s"
 # Some real names hold a slash or a plus, so these are refused only where a mistake would pass: after !=.
 LIKELY_SEPARATOR = r"(?i)/|\w\s*\+\s*\w|^[a-z]\d+[a-z]?(?:\s+[a-z]\d+[a-z]?)+$"
 SEVERAL = "Join requirements with `and`, or repeat --require."
@@ -20,7 +20,7 @@ SEVERAL = "Join requirements with `and`, or repeat --require."
 def alternatives(sign: str, text: str, requirement_names: Container[str] = ()) -> list[str]:
     """Return the items of a comma list. One in quotes is taken as it is.
 
-    An item after the first that is among `requirement_names` is taken for a second requirement, and refused.
+    A word after the first that is among `requirement_names` is taken for a second requirement, and refused.
     """
     if sign not in {"=", "!="}:
         raise UsageError(f"{sign} does not apply to it. Use = or !=.")
@@ -31,9 +31,9 @@ def alternatives(sign: str, text: str, requirement_names: Container[str] = ()) -
         item = (double or single or bare).strip()
         if bare:
             _check_bare(sign, item)
-            word = item.lower().replace("-", "_")
-            if items and word in requirement_names:
-                raise UsageError(f"{item} is a requirement of its own. {SEVERAL}")
+            for word in item.split()[0 if items else 1 :]:
+                if word.lower().replace("-", "_") in requirement_names:
+                    raise UsageError(f"{word} is a requirement of its own. {SEVERAL}")
         items += [item] if item else []
     if not items:
         raise UsageError("The value is empty.")
@@ -46,6 +46,8 @@ def _check_bare(sign: str, item: str) -> None:
         raise UsageError(f"{item!r} holds a second comparison. {SEVERAL}")
     if re.search(r"[*?^$]", outside):
         raise UsageError(f"{item!r} is a pattern, and only whole words are matched. Write them alone.")
+    if re.search(r"\s#(?!\d)", outside):
+        raise UsageError(f"{item!r} holds a comment. Put that outside the requirement.")
     if '"' in item or item.startswith("'") or item.endswith("'"):
         raise UsageError(f"{item!r} has a stray quote. Quote each value whole, with commas between them.")
     if re.search(OTHER_SEPARATOR, outside) or (sign == "!=" and re.search(LIKELY_SEPARATOR, outside)):
