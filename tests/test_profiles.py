@@ -66,7 +66,7 @@ def nvidia(major, driver="550.54", **changes):
     )
 
 
-def amd(wavefront):
+def amd(wavefront, **changes):
     return report_of(
         "AMD Accelerated Parallel Processing",
         "Advanced Micro Devices, Inc.",
@@ -75,6 +75,7 @@ def amd(wavefront):
         "3649.0 (HSA1.1,LC)",
         "cl_amd_device_attribute_query",
         WAVEFRONT_WIDTH_AMD=wavefront,
+        **changes,
     )
 
 
@@ -141,6 +142,10 @@ DEVICES = {
     ),
     "apple gpu": (apple(), "darktable gromacs hashcat openmm"),
     "apple cpu": (apple(TYPE=CPU), "hashcat"),
+    "direct3d": (
+        report_of("OpenCLOn12", "Microsoft", "Radeon", "3.0 D3D12 Implementation", "1.1.0"),
+        "openmm",
+    ),
     "adreno": (adreno("2.0"), "hashcat llama.cpp openmm"),
     "old adreno": (adreno("1.2"), "hashcat openmm"),
 }
@@ -201,6 +206,9 @@ def test_an_optional_requirement_is_a_note_that_decides_nothing():
         (nvidia(6), "temperature<85", "unknown"),
         (amd(64), "compute_capability<7", "lacks"),
         (amd(64), "if compute_capability>=7 then fp16", "suits"),
+        (nvidia(6, IMAGE_SUPPORT=None), "not images", "unknown"),
+        (nvidia(6, "unknown"), "if driver<535 then fp16", "unknown"),
+        (nvidia(6, VERSION="CUDA"), "if version>=2 then fp16", "unknown"),
         (apple(), "svm", "lacks"),
         (amd(64), "svm", "unknown"),
     ],
@@ -228,6 +236,42 @@ def test_a_broken_device_never_suits_and_the_embedded_one_suits_no_profile():
         for needs in ({"require": "fp64"}, {"profile": "openmm"})
     ]
     assert outcomes == ["lacks", "lacks", "suits", "lacks"]
+
+
+def test_names_that_people_use_exclude_the_devices_that_they_mean():
+    pocl = report_of("Portable Computing Language", "The pocl project", "cpu", "3.0", "6.0")
+    radeon = amd(32, BOARD_NAME_AMD="AMD Radeon RX 7600")
+    cases = [(pocl, "platform", "pocl"), (radeon, "platform", "rocm"), (radeon, "name", "rx7600")]
+    for report, name, value in cases:
+        outcomes = [verdict(report, require=f"{name}{sign}{value}").outcome for sign in ("=", "!=")]
+        assert outcomes == ["suits", "lacks"]
+
+
+def test_check_and_pick_refuse_a_device_that_the_application_cannot_reach(saved_check):
+    report = clinfo_py.load(saved_check)
+    bundled = replace(report, host=replace(report.host, loader=replace(report.host.loader, bundled=True)))
+    embedded = report.with_devices(lambda device: replace(device, embedded=True, types=("cpu",)))
+    for function in (clinfo_py.check, clinfo_py.pick, clinfo_py.assess):
+        assert function(source=report, profile="hashcat").passed
+        assert function(source=bundled, profile="openmm").passed
+        assert not function(source=bundled, profile="hashcat").passed
+    assert "system's OpenCL loader" in verdict(bundled, profile="darktable").obstacle
+    assert clinfo_py.check(types="cpu", source=embedded, require="compiler").passed
+    assert not clinfo_py.check(types="cpu", source=embedded, profile="openmm").passed
+
+
+def test_a_saved_verdict_fails_once_the_device_that_suited_is_left_out():
+    platforms = (nvidia(6).platforms[0], replace(apple().platforms[0], index=1))
+    both = Report(format_version=1, platforms=platforms).with_devices(
+        lambda device: replace(device, id="1:0", number=1) if device.platform == "Apple" else device
+    )
+    saved = clinfo_py.assess(both, require="vendor=nvidia")
+    assert [clinfo_py.select(saved, each).exit_status for each in ((), "0:0", "1:0")] == [0, 0, 3]
+    assert "none-suits" in [each.code for each in clinfo_py.doctor("1:0", source=saved).findings]
+
+
+def test_none_asks_for_nothing():
+    assert clinfo_py.select(apple(), require=None, profile=None).passed
 
 
 def test_a_new_question_replaces_the_saved_answer():
@@ -277,6 +321,7 @@ TABLE = '[[requirement]]\nrequire = "fp64"\n'
         (f'{TABLE}reasn = "x"', "at line 1.*'reasn'.*Did you mean reason"),
         (f'{TABLE}optional = "no"', "key optional must be true or false"),
         (f'{TABLE}when = "vendor=nvidia"', "if vendor=nvidia then"),
+        ('require = "fp64"\nreason = "x"', "Put it under a line"),
         (f'{TABLE}version = "1"', "above the first"),
         ('requirement = [{require = "fp64"}, {require = "fp46"}]', "requirement 2: require 'fp46'"),
         (f"{TABLE}# caf\udce9", "line 3 is not text"),

@@ -102,6 +102,11 @@ def test_the_recipes_use_only_the_devices_that_suit(machine):
     result = machine.execute(*pytest)
     words = ("PASSED test_solver.py::test_the_solver_builds[0:1]", "Expected fp64", "1 passed, 1 skipped")
     assert all(each in result.stdout for each in words), result
+    machine.add_driver(
+        "sick", "error -6 at context", properties={EXTENSIONS: icd.text(""), DOUBLE_CONFIG: icd.ulong(0)}
+    )
+    result = machine.execute(*pytest)
+    assert all(each in result.stdout for each in ("It does not work", "1 skipped, 1 error")), result
 
 
 def test_every_feature_is_in_the_manual():

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from ..report import Report
 from ..rules.diagnosis import diagnose
 from ..rules.selection import narrow, parse_selection, saved_selection
-from ..rules.suitability import suits
+from ..rules.suitability import concluded, suits
 from ..rules.verdict import without_verdict
 from .arguments import DeviceSelectors, Profiles, Source, Strings, opened
 from .needs import parse_needs
@@ -26,10 +26,13 @@ def assess(
 
 
 def keep_suitable(report: Report, require: Strings, profile: Profiles) -> Report:
-    """Return the report with only the devices that are known to suit."""
+    """Return the report with only the devices that are known to suit.
+
+    Without requirements all are kept, and a saved verdict is drawn anew from those that are left.
+    """
     needs = parse_needs(require, profile)
     if not needs.requirements:
-        return report
+        return concluded(report)
     report = needs.survey(without_verdict(report))
     if suitable := list(filter(suits, report.devices)):
         return narrow(report, saved_selection(report), suitable)

@@ -7,8 +7,9 @@ from ..units import listed
 from .arguments import Profiles, Strings
 
 
-def parse_needs(require: Strings, profile: Profiles) -> Needs:
-    texts, profiles = listed(require), [profile] if isinstance(profile, str | os.PathLike) else list(profile)
+def parse_needs(require: Strings | None, profile: Profiles | None) -> Needs:
+    texts = [] if require is None else listed(require)
+    profiles = [profile] if isinstance(profile, str | os.PathLike) else list(profile or ())
     if not texts and not profiles:
         return Needs()
     from .profiles import read_needs

@@ -197,7 +197,9 @@ def doctor(
     selection, needs = parse_selection(devices, types), _needs(require, profile)
     if source is not None:
         report = replay.replayed(opened(source), selection, replay.DOCTOR)
-        return needs.explain(report) if needs else report
+        from ..rules.suitability import concluded
+
+        return needs.explain(report) if needs else concluded(report)
     with start_probe("doctor", "applicable", timeout, progress) as machine:
         probes = machine.discover(selection.choose, slow_health=True)
         machine.examine(probes, DeviceProbe.validate, run_core_trials)

@@ -25,6 +25,7 @@ FILE_KEYS: dict[str, tuple[Any, str]] = {
     "version": TEXT,
     "source": TEXT,
     "not_checked": TEXTS,
+    "system_loader": TRUTH,
     "require": TEXTS,
     "requirement": (list[dict[str, Any]], "a table under [[requirement]], with double brackets"),
 }
@@ -100,6 +101,7 @@ def _needs_of(document: dict[str, Any], text: str, default_name: str) -> Needs:
         _one_line(document.get("version", "")),
         _one_line(document.get("source", "")),
         tuple(map(_one_line, listed(document.get("not_checked", [])))),
+        document.get("system_loader", False),
     )
     requirements = _requirements_of({"require": document.get("require", [])}, profile)
     tables = document.get("requirement", [])
@@ -125,6 +127,8 @@ def _check_keys(table: dict[str, Any], keys: dict[str, tuple[Any, str]]) -> None
             hint = suggestion(key.lower(), keys)
             if key in FILE_KEYS:
                 hint = " Put it above the first [[requirement]]."
+            elif key in REQUIREMENT_KEYS:
+                hint = " Put it under a line [[requirement]], with the require that it belongs to."
             elif key in {"if", "when", "condition"}:
                 hint = ' Write a condition as: require = "if vendor=nvidia then fp64"'
             raise UsageError(f"The key {key!r} is not one of {', '.join(keys)}.{hint}")

@@ -37,7 +37,7 @@ def select(
     if not report.devices:
         check_property_patterns(patterns)
     report = narrow(report, selection, selection.choose(report))
-    if not require == profile == ():
+    if report.wanted or not require == profile == ():
         from .assessing import keep_suitable
 
         report = keep_suitable(report, require, profile)

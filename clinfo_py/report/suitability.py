@@ -9,13 +9,14 @@ class Profile(Struct, frozen=True):
     """A profile that was applied.
 
     `source` says where that `version` of the application keeps its rules. `not_checked` are those of its
-    rules that a device's properties cannot decide.
+    rules that a device's properties cannot decide. `system_loader` says that it carries no loader of its own.
     """
 
     name: str
     version: str = ""
     source: str = ""
     not_checked: tuple[str, ...] = ()
+    system_loader: bool = False
 
     @property
     def title(self) -> str:

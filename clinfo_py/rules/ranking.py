@@ -90,8 +90,9 @@ def _rank(report: Report, device: Device, by: str) -> tuple[float, ...]:
 
 
 def _first_shortfall(report: Report, device: Device, needs: Needs) -> str | None:
-    unmet = (each for each in suitability_of(report, device, needs).shortfalls if not each.optional)
-    return next((explanation(each).rstrip(".") for each in unmet), None)
+    verdict = suitability_of(report, device, needs)
+    unmet = (explanation(each) for each in verdict.shortfalls if not each.optional)
+    return (verdict.obstacle or next(unmet, "")).rstrip(".") or None
 
 
 def choice(report: Report, selection: Selection, needs: Needs, by: str) -> Choice:

@@ -145,6 +145,7 @@ def _outline(device: Device) -> Device:
         measurements={},
         sweeps={},
         builds=(),
+        suitability=None,
     )
 
 

@@ -54,7 +54,7 @@ class Needs(NamedTuple):
         """Return the report with a verdict on each device, in place of any earlier one."""
         report = without_needs(report)
         return concluded(
-            with_needs(report, self, lambda device: _suitability_for_programs(report, device, self))
+            with_needs(report, self, lambda device: _suitability_if_working(report, device, self))
         )
 
     def explain(self, report: Report) -> Report:
@@ -78,7 +78,7 @@ def suits(device: Device) -> bool:
 
 
 def suitability_of(report: Report, device: Device, needs: Needs) -> Suitability:
-    """Return the verdict on a device of the report by its properties, figures and health."""
+    """Return the verdict on a device of the report by its properties, figures, health and driver."""
     platform = next(each for each in report.platforms if any(other.id == device.id for other in each.devices))
     shortfalls = []
     for each in needs.requirements:
@@ -99,27 +99,32 @@ def suitability_of(report: Report, device: Device, needs: Needs) -> Suitability:
                 )
             )
     outcomes = {each.outcome for each in shortfalls if not each.optional}
+    obstacle = _obstacle_to_applications(report, device, needs.profiles) if needs.profiles else ""
     return Suitability(
-        "lacks" if "lacks" in outcomes else "unknown" if outcomes else "suits", tuple(shortfalls)
+        "lacks" if obstacle or "lacks" in outcomes else "unknown" if outcomes else "suits",
+        tuple(shortfalls),
+        obstacle,
     )
 
 
-def _suitability_for_programs(report: Report, device: Device, needs: Needs) -> Suitability:
-    verdict, obstacle = suitability_of(report, device, needs), _obstacle(report, device, needs)
-    return replace(verdict, outcome="lacks", obstacle=obstacle) if obstacle else verdict
-
-
-def _obstacle(report: Report, device: Device, needs: Needs) -> str:
+def _suitability_if_working(report: Report, device: Device, needs: Needs) -> Suitability:
+    verdict = suitability_of(report, device, needs)
     faults = (each for each in report.errors if each.subject == device.id)
     # A check's verdict, such as that a test is missing from a capture, is no fault of the device.
     if device.status == "failed" or any(not each.kind.is_verdict for each in faults):
-        return "It does not work."
-    if needs.profiles and device.embedded:
+        return replace(verdict, outcome="lacks", obstacle="It does not work.")
+    return verdict
+
+
+def _obstacle_to_applications(report: Report, device: Device, profiles: tuple[Profile, ...]) -> str:
+    """Return why an application cannot use a device that clinfo-py can."""
+    if device.embedded:
         return "It is the embedded runtime, which other programs do not see."
-    if needs.profiles and any(
-        each.kind is kinds.CACHE_WORKAROUND and each.subject == device.id for each in report.findings
-    ):
+    if any(each.kind is kinds.CACHE_WORKAROUND and each.subject == device.id for each in report.findings):
         return "It works only with the cache folder that clinfo-py lent it."
+    if report.host.loader and report.host.loader.bundled:
+        for profile in (each for each in profiles if each.system_loader):
+            return f"{profile.name} needs the system's OpenCL loader, which is missing or broken."
     return ""
 
 
@@ -139,10 +144,15 @@ def without_needs(report: Report) -> Report:
 
 
 def concluded(report: Report) -> Report:
-    """Return a report whose devices have verdicts with the finding that none suits, if that is so."""
-    if not report.devices or any(map(suits, report.devices)):
+    """Return the report with the finding that no device suits, if that is what their verdicts say."""
+    if not any(each.suitability for each in report.devices) or any(map(suits, report.devices)):
         return report
-    is_open = any(each.suitability and each.suitability.outcome == "unknown" for each in report.devices)
+    report = replace(
+        report, findings=tuple(each for each in report.findings if each.kind is not kinds.NONE_SUITS)
+    )
+    is_open = report.may_lack_devices or any(
+        each.suitability and each.suitability.outcome == "unknown" for each in report.devices
+    )
     message = f"No device {'is known to suit' if is_open else 'suits'} {report.wanted or 'a program'}."
     return report.with_findings([kinds.NONE_SUITS.finding("selection", message)])
 

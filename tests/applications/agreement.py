@@ -11,6 +11,7 @@ TAKEN_BY_OLDER = {
     "darktable 4.2.1": {
         "on an unknown platform": "It has no switch for each driver.",
         "rusticl-as-gpu": "It has no switch for each driver.",
+        "through direct3d": "It has no switch for each driver.",
         "opencl 1.1": "It refuses only OpenCL 1.0.",
         "memory under 800 MiB": "It asks for 512 MiB.",
     },
@@ -25,12 +26,13 @@ TAKEN_BY_OLDER = {
         "amd 2906": "It takes AMD's driver from 2117.",
         "intel cpu 18": "It takes any runtime whose version has four parts.",
         "intel without queries": "It does not ask them.",
+        "through direct3d": "It does not know Microsoft's platform.",
     },
 }
 # `hashcat -I` skips the rules on driver versions and types, and names no device whose query or queue fails.
 ONLY_IN_A_RUN = {
     *("nvidia 470", "nvidia 390", "amd 2906", "intel cpu 18", "accelerator", "no profiling"),
-    *("nvidia without queries", "amd without queries", "intel without queries"),
+    *("nvidia without queries", "amd without queries", "intel without queries", "through direct3d"),
 }
 
 

@@ -144,6 +144,7 @@ PLATFORMS = {
         {"intel cpu 2020": driver("2020.11.10.0.05"), "intel cpu 18": driver("18.1.0.0920")},
         CPU,
     ),
+    "microsoft": Platform("OpenCLOn12", "Microsoft", {"through direct3d": {}}),
     "pocl-5": pocl("pocl 5.0", "5.0", "16.0.6"),
     "pocl-4": pocl("pocl 4.0", "4.0", "15.0.7"),
     "pocl-old-llvm": pocl("pocl with llvm 9", "5.0", "9.0.1"),
