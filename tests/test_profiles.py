@@ -352,8 +352,8 @@ def test_names_take_any_spelling_and_a_file_of_a_shipped_name_needs_its_folder(t
 
 def test_an_unknown_name_lists_the_known_ones_and_no_output_overwrites_a_profile(machine):
     machine.run("list", "--profile", "darktabel").assert_refused(*shipped_names(), "Did you mean darktable")
-    (machine.folder / "needs.toml").write_text(EXAMPLE)
-    machine.run("list", "--profile", "needs.toml", "-o", "needs.toml").assert_refused("also reads")
+    (machine.folder / "needs.json").write_text(EXAMPLE)
+    machine.run("list", "--profile", "needs.json", "-o", "needs.json").assert_refused("also reads")
 
 
 def test_names_are_completed(machine):
