@@ -128,6 +128,16 @@ def test_amds_layout_is_read():
     assert [card.has_feature(name) for name in ("fp64", "gl_sharing", "svm")] == [True, False, None]
 
 
+@pytest.mark.parametrize(
+    ("flag", "outcome"),
+    [("CL_FP_FMA", "suits"), ("CL_FP_DENORM", "lacks"), (UNPRINTED_FLAG, "unknown")],
+)
+def test_a_flag_that_a_layout_does_not_print_is_unknown(flag, outcome):
+    report = clinfo_py.check(source=read(AMD_LAYOUT), require=f"single_fp_config={flag}")
+    assert report.devices[0].suitability.outcome == outcome
+    assert ("requirement-failed" in codes(report), report.passed) == (outcome == "lacks", False)
+
+
 def test_amds_clinfo_gives_no_type_for_a_device_of_several():
     report = read(AMD_LAYOUT.replace("CL_DEVICE_TYPE_CPU\n", ""))
     assert ([each.types for each in report.devices], codes(report)) == ([("gpu",), ()], set())
@@ -179,6 +189,19 @@ def test_older_versions_lines_are_read_and_others_are_counted(line, values):
     }
     quoted = [each.evidence for each in paste(line).findings if each.code == "capture-not-understood"]
     assert (added, quoted) == ((values, []) if values else ({}, [(f"4: {' '.join(line.split())}",)]))
+
+
+def test_a_value_in_json_that_clinfo_would_not_write_is_counted_and_blames_no_driver(pastes):
+    report = clinfo_py.select(read(pastes["--json"].replace("1073741824", '"much"', 1)))
+    assert [each.evidence for each in report.findings] == [('"CL_DEVICE_GLOBAL_MEM_SIZE" : "much"',)]
+    assert clinfo_py.diff(read(pastes["dump"]), report).passed
+
+
+def test_amds_peers_in_bare_hexadecimal_are_counted(pastes):
+    peers = '"CL_DEVICE_P2P_DEVICES_AMD" : [ 0x55d01000a000, 0x55d01000b000 ], "CL_DEVICE_VENDOR" '
+    report = read("warning: old kernel\n" + pastes["--json"].replace('"CL_DEVICE_VENDOR" ', peers))
+    assert [each.properties["CL_DEVICE_P2P_DEVICES_AMD"] for each in report.devices] == [2, 2, 2]
+    assert [each.message for each in report.findings] == ["1 line around it was left out."]
 
 
 def test_offline_devices_are_no_devices_of_the_machine(pastes):
@@ -290,7 +313,7 @@ def test_the_commands_say_what_a_cut_paste_lacks_and_hold_it_against_nobody(mach
         True,
     )
 
-    check = machine.json("check", "--from", "nodes/c.txt", "--min-devices", "3")
+    check = machine.json("check", "--from", "nodes/c.txt", "--min-devices", "3", "--require", "memory>1GiB")
     assert (check.status, check.codes("error")) == (1, {"not-tested"})
 
     machine.run("fleet", "nodes", "-o", "nodes/a.txt").assert_refused("a node's report")

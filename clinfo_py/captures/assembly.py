@@ -1,7 +1,7 @@
 """Makes a report of a capture's draft."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import msgspec
 
@@ -11,7 +11,7 @@ from ..properties.records import device_facts, platform_name
 from ..report import FORMAT_VERSION, Device, Host, Loader, Platform, Properties, Report, Value
 from ..report.device import Layout
 from ..report.identity import UNNAMED
-from .draft import DEVICE_NAME, EXTENSIONS, PLATFORM_NAME, Draft, Entries, Owner, Section
+from .draft import DEVICE_NAME, EXTENSIONS, PLATFORM_NAME, Draft, Entries, Owner, Section, may_be_one_platform
 
 _SUFFIX = "CL_PLATFORM_ICD_SUFFIX_KHR"
 _value_decoder = msgspec.json.Decoder(Value)
@@ -74,7 +74,7 @@ def _platforms(draft: Draft) -> Iterator[tuple[Owner, Section]]:
         unused = [each for each in unused if each is not block]
         yield block, section
     # A block that fits no section may be that of a nameless one, and would then be a platform too many.
-    if all(each.entries for each in sections):
+    if all(each.entries for each in sections) and len(sections) != draft.announced:
         names = {str(each.entries.get(PLATFORM_NAME)) for each in sections} | {"None"}
         yield from ((each, Section()) for each in unused if str(each.entries.get(PLATFORM_NAME)) not in names)
 
@@ -95,16 +95,7 @@ def _offset(draft: Draft) -> int | None:
         and not all(each.entries for each in sections)
     ):
         return None
-    return offset if _never_contradict(blocks, sections[offset:]) else None
-
-
-def _never_contradict(blocks: Sequence[Owner], sections: Sequence[Section]) -> bool:
-    return all(
-        _names_agree(block, section)
-        or not (PLATFORM_NAME in block.entries and section.entries)
-        or str(block.entries[PLATFORM_NAME]).startswith("<")
-        for block, section in zip(blocks, sections, strict=False)
-    )
+    return offset if all(map(may_be_one_platform, blocks, sections[offset:])) else None
 
 
 def _names_agree(block: Owner, section: Section) -> bool:

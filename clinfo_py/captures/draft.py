@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ..errors import UsageError
+from ..properties.clinfo_values import error_in
 from ..report.device import Layout
 
 MOST_PLATFORMS = 1_000
@@ -97,3 +98,9 @@ class Draft:
     @property
     def has_every_device(self) -> bool:
         return self.announced == len(self.sections) and all(each.is_full for each in self.sections)
+
+
+def may_be_one_platform(block: Owner, section: Section) -> bool:
+    """Return whether a block and a section do not have different names."""
+    names = [each.entries[PLATFORM_NAME] for each in (block, section) if PLATFORM_NAME in each.entries]
+    return len(names) < 2 or names[0] == names[1] or bool(error_in(names[0]))

@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from ..properties.query import opencl_version
-from .draft import DEVICE_NAME, EXTENSIONS, PLATFORM_NAME, VERSIONED_EXTENSIONS, Draft, Owner
+from .draft import (
+    DEVICE_NAME,
+    EXTENSIONS,
+    PLATFORM_NAME,
+    VERSIONED_EXTENSIONS,
+    Draft,
+    Owner,
+    may_be_one_platform,
+)
 
 # Every version and layout prints these for every device, from the first line to the last.
 ALWAYS_PRINTED = frozenset(
@@ -27,8 +35,10 @@ def ends_with_whole_device(draft: Draft, owner: Owner, name: str, following: Seq
         return bool(following)
     if name == VERSIONED_EXTENSIONS:
         return _lists_agree(owner, is_line_whole=bool(following) or draft.layout == "text")
-    if name != EXTENSIONS or not following:
+    if name != EXTENSIONS:
         return False
+    if not following:
+        return draft.layout == "amd" and _has_twin(draft, owner)
     if len(following) == 2 and not following[0]:
         return True
     # clinfo's full text has a blank line here. Other forms may end here, unless the last word is cut.
@@ -37,6 +47,15 @@ def ends_with_whole_device(draft: Draft, owner: Owner, name: str, following: Seq
     ) >= (3, 0)
     is_full_text = draft.layout == "text" and draft.announced is not None
     return not (has_versions or is_full_text or _ends_in_cut_word(draft, owner))
+
+
+def _has_twin(draft: Draft, device: Owner) -> bool:
+    """Return whether another device of the same name has the very same extensions."""
+    return any(
+        each is not device
+        and all(each.entries.get(key) == device.entries.get(key) for key in (DEVICE_NAME, EXTENSIONS))
+        for each in draft.devices
+    )
 
 
 def _ends_in_cut_word(draft: Draft, device: Owner) -> bool:
@@ -103,6 +122,9 @@ def settle(draft: Draft) -> None:
     if is_short or not all(each.is_full for each in draft.sections if each.announced is not None):
         draft.has_gaps |= draft.has_footer
         draft.lacks_end |= not draft.has_footer
+    if draft.announced == len(draft.sections) == len(draft.blocks):
+        pairs = zip(draft.blocks, draft.sections, strict=True)
+        draft.has_gaps |= not all(may_be_one_platform(*pair) for pair in pairs)
     inner = devices[draft.lacks_start : len(devices) - draft.lacks_end]
     draft.has_gaps |= not all(each.entries.keys() >= ALWAYS_PRINTED for each in inner)
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from ..errors import UsageError
-from ..properties.clinfo_values import keep_duplicates
+from ..properties.clinfo_values import error_in, is_readable, keep_duplicates
+from ..properties.table import QUERIES_BY_NAME
 from .draft import DEVICE_NAME, PLATFORM_NAME, Draft, Owner, Section
 from .lines import MOST_LINES
 
@@ -104,6 +105,7 @@ class _Reader:
         return _LISTED_DEVICE.sub("{", rest)
 
     def _read_property(self, key: str, rest: str) -> bool:
+        value: object
         try:
             if found := _POINTERS.match(rest) if "P2P" in key else None:
                 value, end = found[0].split(","), found.end()
@@ -119,7 +121,10 @@ class _Reader:
             self._is_last_unread = True
             self._owner = None if rest.rstrip().endswith("{") else self._owner
             return bool(self.draft.lines)
-        if key.startswith(("CL_ICDL_", "_")):
+        query = QUERIES_BY_NAME.get(key)
+        if query and not error_in(value) and not is_readable(query, value):
+            self.draft.unread.append(f'"{key}" : {rest[:end][:100]}')
+        elif key.startswith(("CL_ICDL_", "_")):
             self.draft.loader[key] = value
         elif self._is_offline:
             self.draft.offline_devices += key == DEVICE_NAME

@@ -7,7 +7,7 @@ from ..report import Finding, Report, kinds
 from ..report.device import Layout
 from ..units import count
 from .assembly import assemble
-from .draft import DEVICE_NAME, Draft
+from .draft import DEVICE_NAME, EXTENSIONS, Draft
 from .json_entries import read_json
 from .lines import clean_lines, is_elision, is_prompt
 from .listing import read_lists
@@ -98,15 +98,21 @@ def _gaps(draft: Draft, report: Report) -> Iterator[Finding]:
     }
     renumbered = " Its platforms and devices may have other numbers on the machine."
     if lacking := [part for part, is_lacking in lacks.items() if is_lacking]:
+        owners = (*draft.blocks, *draft.sections, *draft.devices)
+        doubtful = list(dict.fromkeys(name for each in owners for name in each.doubtful))
         state = "cut off" if draft.lacks_start or draft.lacks_end else "incomplete"
         message = f"It is {state}: it lacks {' and '.join(lacking)}."
+        # A whole capture can end with this value, and lack only the line break.
+        may_be_whole = doubtful and (
+            draft.layout == "list" or (doubtful == [EXTENSIONS] and draft.has_every_device)
+        )
+        if may_be_whole and not (draft.lacks_start or draft.has_gaps):
+            message = "It seems to be cut off. If it is whole, end it with an empty line."
         if report.may_lack_devices:
-            message += (
-                f" The machine may have more than the {count(len(report.devices), 'device')} that it shows."
-            )
-        owners = (*draft.blocks, *draft.sections, *draft.devices)
-        if doubtful := list(dict.fromkeys(name for each in owners for name in each.doubtful)):
-            message += f" {', '.join(doubtful[:QUOTED_LINES])} may be cut short, and counts as unknown."
+            message += " The machine may have devices that it does not show."
+        if doubtful:
+            verb = "counts" if len(doubtful) == 1 else "count"
+            message += f" {', '.join(doubtful[:QUOTED_LINES])} may be cut short, and {verb} as unknown."
         yield kinds.CAPTURE_INCOMPLETE.finding(SUBJECT, message + renumbered * draft.lacks_start)
     elif draft.is_excerpt:
         message = "It shows only a part of the machine: it is cut off, or was made with -d or --prop."
@@ -134,6 +140,8 @@ def _not_understood(draft: Draft, lists: Sequence[Draft], lines: Sequence[str]) 
     understood = {index for each in (draft, *lists) for index in each.lines}
     if draft.layout == "json":
         understood.update(range(first, last + 1))
+    # The warning about a cut covers the line that it went through.
+    understood.update([0] * draft.lacks_start + [len(lines) - 1] * draft.lacks_end)
     strangers = [index for index, line in enumerate(lines) if line and index not in understood]
     inside = [
         f"{index + 1}: {lines[index]}"

@@ -25,8 +25,6 @@ _T = TypeVar("_T")
 # last entry, so from such a file they hold one of the device's versions, not all.
 SHORTENED_BY_RESAVING = frozenset({"CL_DEVICE_OPENCL_C_ALL_VERSIONS", "CL_DEVICE_ILS_WITH_VERSION"})
 
-UNREADABLE = "unreadable in clinfo's output"
-
 _ONLY_WITH_VALID_LUID = ("CL_DEVICE_LUID_KHR", "CL_DEVICE_NODE_MASK_KHR")
 MISSPELT = {
     "CL_DEVICE_PARTITION_BY_NAMES_INTEL_EXT": "CL_DEVICE_PARTITION_BY_NAMES_EXT",
@@ -56,7 +54,7 @@ def from_clinfo(entries: Mapping[str, object]) -> tuple[dict[str, object], dict[
             try:
                 properties[name] = _READERS.get(query.kind.shape, _unreadable)(saved, query)
             except _Unreadable:
-                errors[name] = UNREADABLE
+                errors[name] = "unreadable in clinfo's output"
         else:
             properties[name] = saved
     return properties, errors

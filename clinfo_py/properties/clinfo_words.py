@@ -1,9 +1,10 @@
 """clinfo's words for flags and constants, and which flags each of its layouts leaves out."""
 
-from ..report import Device, Platform
+from msgspec.structs import replace
+
+from ..report import Device, Platform, Properties
 from ..report.device import Layout
 from . import names
-from .clinfo_values import UNREADABLE
 from .query import Query, strings
 from .table import QUERIES_BY_NAME
 
@@ -139,13 +140,23 @@ def shown_bits(query: Query, layout: Layout | None) -> int | None:
     return 0xF if known is names.SVM else 0x3 if known is names.QUEUE or known is names.EXECUTION else None
 
 
+def with_unprinted_flags(device: Device) -> Device:
+    """Return a captured device as it would be if it had every flag that its layout leaves out."""
+    fuller: Properties = {}
+    for name in device.properties:
+        if (query := QUERIES_BY_NAME.get(name)) and (mask := shown_bits(query, device.captured_as)):
+            unprinted = (flag for bit, flag in query.kind.names.items() if not bit & mask)
+            # A precision without any flag is one that the device lacks.
+            if flags := strings(device.properties, name):
+                fuller[name] = [*flags, *unprinted]
+    return replace(device, properties=device.properties | fuller)
+
+
 def is_same_as_captured(name: str, one: Device | Platform, other: Device | Platform) -> bool:
     """Return whether two values of a property differ only by what a capture of clinfo's does not keep."""
     sides = (one, other)
     layouts = [each.captured_as for each in sides if isinstance(each, Device)]
     first, second = (each.properties.get(name) for each in sides)
-    if any(each.property_errors.get(name) == UNREADABLE for each in sides):
-        return True
     if not (query := QUERIES_BY_NAME.get(name)):
         return len(set(layouts)) > 1
     if isinstance(first, str) and isinstance(second, str):

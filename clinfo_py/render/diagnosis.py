@@ -36,6 +36,7 @@ def headline(report: Report) -> Line:
         return line(Span("No device matches the selection.", BAD))
     total = count(len(report.devices), "device")
     devices = f"{working} of {total} working" if report.devices else "No OpenCL device"
+    devices += " in the capture" * report.may_lack_devices
     causes = count(len(problems), "problem") + " found" if problems else "no cause is known"
     return line(Span(f"{devices}; {causes}.", BAD if report.exit_status else CAUTION))
 

@@ -64,7 +64,7 @@ def _platforms(report: Report, shown: Sequence[str]) -> Iterator[Block]:
     by_id = {device.id: row for device, row in zip(report.devices, whole.rows, strict=True)}
     rows = []
     for platform in report.platforms:
-        lack = "" if platform.devices else ", no devices"
+        lack = "" if platform.devices else ", no devices" + " in the capture" * report.may_lack_devices
         title = f"{platform.index}: {platform.name}{embedded_mark(platform)}{lack}"
         values = (
             dict.fromkeys(text_of(by_id[each.id][index]) for each in platform.devices) for index in moved

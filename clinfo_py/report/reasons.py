@@ -80,5 +80,5 @@ def failure_reason(report: Report) -> str:
     if report.passed:
         return ""
     if not (causes := joined_by_cause(report.failures)):
-        return "there is no device"
+        return "the capture shows no device" if report.may_lack_devices else "there is no device"
     return f"{subject_names(report, causes[0].subjects, NAMED_IN_REASON)}: {gist(causes[0].finding)}"

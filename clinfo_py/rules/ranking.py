@@ -52,7 +52,7 @@ def objection(report: Report, device: Device) -> str | None:
     if device.embedded:
         return "it is the embedded runtime, which other programs do not see"
     if not device.types:
-        return "it tells no type"
+        return "the capture does not tell its type" if device.captured_as else "it tells no type"
     if not report.works(device):
         return "it does not work"
     if not device.has_compiler and not device.may_lack_compiler:

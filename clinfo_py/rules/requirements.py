@@ -46,6 +46,14 @@ class Comparison(NamedTuple):
 
     def evaluate(self, device: Device, platform: Properties) -> Result:
         value, is_certain = self.fact.look_up(device, platform)
+        if value is not None and device.captured_as:
+            from ..properties.clinfo_words import with_unprinted_flags
+
+            # A flag that clinfo does not print may be set.
+            most, _ = self.fact.look_up(with_unprinted_flags(device), platform)
+            value, is_certain = (value, True) if self.test(most) == self.test(value) else (None, False)
+        if value is None and device.captured_as and not is_certain:
+            return Result(None, ((self.name, "nothing about it in the capture"),))
         if value is not None:
             return Result(self.test(value), ((self.name, self.fact.kind.show(value)),))
         measurement = device.measurements.get(self.fact.test or "")

@@ -174,7 +174,10 @@ def shortfall_findings(
         yield kind.finding(device.id, verdict.obstacle, severity=severity)
     for each in verdict.shortfalls:
         advice = each.remedy if each.outcome == "lacks" else ""
-        if not each.optional:
+        is_untold = each.outcome == "unknown" and device.captured_as and kind is kinds.REQUIREMENT_FAILED
+        if is_untold and not each.optional:
+            yield kinds.NOT_TESTED.finding(device.id, explanation(each))
+        elif not each.optional:
             yield kind.finding(device.id, explanation(each), advice=advice, severity=severity)
         elif verdict.outcome == "suits":
             yield kinds.OPTIONAL_UNMET.finding(device.id, explanation(each), advice=advice)

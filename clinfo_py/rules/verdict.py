@@ -155,7 +155,7 @@ def _unmet_terms(report: Report, terms: Terms) -> Iterator[Finding]:
         yield kinds.TOO_FEW_DEVICES.finding("host", message)
     wanted_types = " or ".join(sorted(terms.selection.types - {"default"}))
     for device in report.devices:
-        if wanted_types and not device.types and report.works(device):
+        if wanted_types and not (device.types or device.captured_as) and report.works(device):
             message = f"Expected type {wanted_types}, found that it tells none."
             yield kinds.REQUIREMENT_FAILED.finding(device.id, message)
         if terms.needs.requirements:
