@@ -117,6 +117,13 @@ def test_the_search_shows_only_the_properties_that_match(browser, show, records)
     assert shown() == []
 
 
+def test_of_many_cards_only_the_failed_starts_unfolded_and_a_link_unfolds_another(browser, show):
+    show(pages.node(8).with_findings([kinds.WRONG_DATA.finding("0:5", "It is wrong.")]))
+    browser.find_element(By.PARTIAL_LINK_TEXT, "0:2").click()
+    unfolded = browser.find_elements(By.CSS_SELECTOR, ".device[open]")
+    assert [each.get_attribute("id") for each in unfolded] == ["device-2", "device-5"]
+
+
 def test_without_javascript_it_reads_and_offers_no_search(browser, show, records):
     browser.execute_cdp_cmd("Emulation.setScriptExecutionDisabled", {"value": True})
     try:
@@ -191,12 +198,22 @@ def test_a_fleet_opens_with_the_nodes_to_drain_and_draws_each_figure(records):
     assert (html.count('class="histogram"'), "gpu[0042,0077]" in html) == (6, True)
 
 
-def test_a_stopped_check_leaves_no_passing_page(machine, saved_check):
+def test_a_fleet_of_odd_nodes_stays_small_and_says_what_it_leaves_out():
+    html = clinfo_py.to_html(clinfo_py.fleet([pages.node(1)], expect="gpu[0001-5000]"))
+    assert (len(html) < 300_000, "1000 gravest of 500" in html, "gpu[0001-5000]" in html) == (
+        True,
+        True,
+        True,
+    )
+
+
+@pytest.mark.parametrize("command", ["check", "doctor"])
+def test_a_stopped_run_leaves_no_passing_page(machine, saved_check, command):
     machine.run("check", "--from", saved_check, "-o", "node.HTM")
     page = machine.folder / "node.HTM"
     assert verdict(page.read_text("utf-8")) == ("good", "Passed")
     log = machine.add_driver("stuck", "stubborn at context").with_suffix(".so.pids")
-    with machine.start("check", "-o", "node.HTM") as process:
+    with machine.start(command, "-o", "node.HTM") as process:
         wait_for(log)
         process.send_signal(signal.SIGTERM)
     assert verdict(page.read_text("utf-8")) == ("bad", "Not finished")

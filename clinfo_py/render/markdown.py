@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from textwrap import dedent
 from typing import cast
 
 from ..properties.derived import SUMMARY
 from ..report import Report
 from ..report.comparison import Difference
 from ..report.side_by_side import Comparison
-from .blocks import Block, Field, Grid, Line, RightAligned, Span, line, plain_text, text_of
+from .blocks import ACCENT, BAD, Block, Field, Grid, Line, RightAligned, Span, line, plain_text, text_of
 from .common import cause_blocks, device_name, raw_value
 from .diagnosis import chain_view, findings_view
 from .headline import Result, headline
@@ -20,7 +21,7 @@ LONGEST_LINE = 4000
 # What could start markup: anywhere, as the start of a link, or at the start of a line. An underscore within a
 # word starts nothing, and stays as it is so that property names can be read in the source.
 MARKUP = re.compile(
-    r"[\\`*\[\]<>|&~#$@]|(?<![a-z0-9])_|_(?![a-z0-9])|:(?=//|[\w+-]+:(?!\w))|(?<=www)\.|^[-+=]",
+    r"[\\`*\[\]<>|&~#$@]|(?<![a-z0-9])_|_(?![a-z0-9])|:(?=//)|(?<!\w):(?=[\w+-]+:)|(?<=www)\.|^[-+=]",
     re.IGNORECASE,
 )
 LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -55,7 +56,7 @@ def _paragraphs(kind: Kind, run: Sequence[Block]) -> Iterator[str]:
     elif kind == "fields":
         yield _table(Grid(["", ""], [[each.label, each.value] for each in cast(Sequence[Field], run)]))
     elif kind == "code":
-        code = plain_text(lines)
+        code = dedent(plain_text(lines))
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
         yield f"{fence}\n{code}{fence}"
     elif kind == "item":
@@ -64,9 +65,14 @@ def _paragraphs(kind: Kind, run: Sequence[Block]) -> Iterator[str]:
         yield from (("## " if kind == "heading" else "") + _text(*each.parts) for each in lines)
 
 
+def _cell(cell: Span | str) -> str:
+    text = _text(cell)
+    return f"**{text}**" if text and isinstance(cell, Span) and cell.style in {"bold", ACCENT, BAD} else text
+
+
 def _table(grid: Grid) -> str:
     rule = ["---:" if isinstance(heading, RightAligned) else "---" for heading in grid.headings]
-    rows = [map(_text, grid.headings), rule, *(map(_text, row) for row in grid.rows)]
+    rows = [map(_text, grid.headings), rule, *(map(_cell, row) for row in grid.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

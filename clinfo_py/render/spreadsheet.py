@@ -63,9 +63,10 @@ def _devices(report: Report) -> Rows:
         "compute_units": "CL_DEVICE_MAX_COMPUTE_UNITS",
         "memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
     }
-    yield "device", "name", *own, *properties
+    yield "device", "name", *own, *properties, "suitability"
     for device in report.devices:
-        yield *_named(device), *_fields(device, own), *map(device.properties.get, properties.values())
+        values = map(device.properties.get, properties.values())
+        yield *_named(device), *_fields(device, own), *values, *_fields(device.suitability, ["outcome"])
 
 
 def _properties(report: Report) -> Rows:

@@ -99,7 +99,7 @@ def _build() -> CommandModule:
     return build
 
 
-@_row("doctor", RUNS_KERNELS)
+@_row("doctor", RUNS_KERNELS, gives_verdict=True)
 def _doctor() -> CommandModule:
     from . import doctor
 

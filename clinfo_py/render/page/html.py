@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
@@ -44,7 +45,7 @@ TEMPLATES = {
 }
 # The functions that the templates call, each under its own name.
 FUNCTIONS: tuple[Callable[..., object], ...] = (
-    *(count, figure_and_unit, format_figure, format_size, parse_time, text_of, title_of, embedded_mark),
+    *(count, figure_and_unit, format_figure, format_size, text_of, title_of, embedded_mark),
     *(runs, joined_by_cause, consequence_blocks, system_fields, chain_view, property_tables),
     *(cards, glance_headings, untried, clock_note, sweep_table, load_summary, unreached),
     *(group_table, accuracy_blocks, failure_blocks, by_file, log_blocks, kernel_tables),
@@ -60,7 +61,11 @@ def to_html(record: Result, command: str | None = None) -> str:
     """
     command = command or command_of(record)
     template = _environment().get_template(TEMPLATES[type(record)])
-    return template.render(record=record, command=command, headline=headline(record, command))
+    # Only a report knows when it was made. The others are dated, so that an old page is not taken for new.
+    created = parse_time(record.created) if isinstance(record, Report) else datetime.now(UTC)
+    return template.render(
+        record=record, command=command, headline=headline(record, command), created=created
+    )
 
 
 @cache
@@ -74,7 +79,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    style, script = (Markup((FOLDER / name).read_text("utf-8")) for name in ("page.css", "search.js"))
+    style, script = (Markup((FOLDER / name).read_text("utf-8")) for name in ("page.css", "page.js"))
     environment.globals |= {function.__name__: function for function in FUNCTIONS}
     environment.globals |= {
         "version": __version__,

@@ -23,3 +23,10 @@ for (const box of document.querySelectorAll(".search")) {
   });
   box.hidden = false;
 }
+
+// A link in the overview also unfolds its device's card.
+for (const link of document.querySelectorAll(".overview a")) {
+  link.addEventListener("click", () => {
+    document.querySelector(link.hash).open = true;
+  });
+}
