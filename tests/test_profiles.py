@@ -388,6 +388,8 @@ def test_each_command_applies_a_profile_in_its_own_way(machine):
     assert (passed.status, statement in passed.stdout) == (0, True), passed
 
     assert machine.run("pick", "--from", "check.json", "--profile", "needs.toml").stdout == "0:1\n"
+    picked = machine.run("pick", "--from", "check.json", "--profile", "needs.toml", "--table")
+    assert all(each in picked.stdout for each in ("note: Large", statement)), picked
     unpicked = machine.run("pick", "--from", "check.json", "-d", "0:0", "--profile", "needs.toml")
     assert (unpicked.status, unpicked.stdout, reason in unpicked.stderr) == (3, "", True)
 

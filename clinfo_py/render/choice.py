@@ -7,6 +7,7 @@ from ..report.choice import Candidate, Choice
 from ..units import format_figure, format_size
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Grid, RightAligned, Span, line
 from .common import device_name
+from .suitability import applied_rules, device_blocks
 from .summary import rough_flops
 
 
@@ -20,12 +21,14 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
         meets = f" It meets {report.wanted}." if report.wanted else ""
         tried = f"It passed {', '.join(passed)}." if passed else "The report holds no trial of it."
         yield line(f"{_why(choice)}{meets} {tried}")
+        yield from device_blocks(report, device, indent=2)
         if device.pyopencl_id:
             yield line(f"For pyopencl: PYOPENCL_CTX={device.pyopencl_id}")
     if not report.devices:
         yield line(Span("No device suits.", BAD))
     yield line()
     yield from _ranking(choice, canvas)
+    yield from applied_rules(report)
 
 
 def _why(choice: Choice) -> str:
