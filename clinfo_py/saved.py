@@ -103,9 +103,9 @@ def _parse_other(text: str) -> Report:
     if re.match(r'\s*(\{\s*["}]|\[\s*[\[\]{"])', text):
         _first_json(text, len(text) - len(text.lstrip()))
         raise NoReportError("it is JSON, but neither a report nor the output of `clinfo --json`")
-    if "Number of platforms" in text:
+    if "Number of platforms" in text or "Device Name  " in text:
         raise NoReportError(
-            "it speaks of platforms, but not in the lines that clinfo prints; ask for the file itself"
+            "it has too few of clinfo's lines, or they are run together; ask for the whole output"
         )
     raise NoReportError("it is neither a report nor the output of clinfo; save a report with --json")
 

@@ -177,6 +177,31 @@ def test_lines_that_were_snipped_from_a_device_give_no_wrong_value(pastes, form,
     assert_nothing_is_wrong(report, read(pastes[form]))
 
 
+@pytest.mark.parametrize(
+    "pattern", ["device", "version|name", "Device Name|Driver Version|compute units", "platform|vendor"]
+)
+def test_the_lines_that_grep_kept_give_no_wrong_value_or_device(pastes, pattern):
+    for form in ("", "rich"):
+        kept = (
+            line for line in pastes[form].splitlines(keepends=True) if re.search(pattern, line, re.IGNORECASE)
+        )
+        report = read("".join(kept))
+        assert "capture-incomplete" in codes(report)
+        assert len(report.devices) <= len(read(pastes[form]).devices)
+        assert_nothing_is_wrong(report, read(pastes[form]))
+
+
+@pytest.mark.parametrize(("form", "mark"), [("", ""), ("", "[...]\n"), ("amd", "[...]\n")])
+def test_a_gap_from_one_device_into_another_does_not_mix_them(pastes, form, mark):
+    text = pastes[form]
+    report = read(text[: text.index("  Max clock")] + mark + text[text.rindex("  Local memory type") :])
+    assert (report.may_lack_devices, report.devices[0].integer("CL_DEVICE_MAX_COMPUTE_UNITS") > 0) == (
+        True,
+        True,
+    )
+    assert_nothing_is_wrong(report, read(text))
+
+
 @pytest.mark.parametrize("width", [72, 80, 100])
 def test_lines_that_a_mail_program_wrapped_give_no_wrong_value(pastes, width):
     lines = pastes["rich"].splitlines()

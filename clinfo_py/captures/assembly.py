@@ -53,7 +53,7 @@ def assemble(draft: Draft) -> Report:
             else None
         ),
         platforms=tuple(platforms),
-        may_lack_devices=not draft.has_every_device or number < draft.device_count,
+        may_lack_devices=not draft.has_every_device or number < len(draft.devices),
     )
 
 

@@ -18,11 +18,15 @@ EXTENSIONS, VERSIONED_EXTENSIONS = "CL_DEVICE_EXTENSIONS", "CL_DEVICE_EXTENSIONS
 
 @dataclass
 class Owner:
-    """A platform or a device. `doubtful` holds the values that may be cut short, which are no properties."""
+    """A platform or a device. `doubtful` holds the values that may be cut short, which are no properties.
+
+    `before_elision` counts the entries that came before the first line such as "...".
+    """
 
     entries: Entries = field(default_factory=dict)
     doubtful: Entries = field(default_factory=dict)
     number: int | None = None
+    before_elision: int | None = None
 
 
 @dataclass

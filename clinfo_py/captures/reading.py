@@ -101,7 +101,9 @@ def _gaps(draft: Draft, report: Report) -> Iterator[Finding]:
         owners = (*draft.blocks, *draft.sections, *draft.devices)
         doubtful = list(dict.fromkeys(name for each in owners for name in each.doubtful))
         state = "cut off" if draft.lacks_start or draft.lacks_end else "incomplete"
-        message = f"It is {state}: it lacks {' and '.join(lacking)}."
+        message = (
+            f"It is {state}: it lacks {' and '.join(filter(None, [', '.join(lacking[:-1]), lacking[-1]]))}."
+        )
         # A whole capture can end with this value, and lack only the line break.
         may_be_whole = doubtful and (
             draft.layout == "list" or (doubtful == [EXTENSIONS] and draft.has_every_device)

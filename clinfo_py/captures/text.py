@@ -10,6 +10,7 @@ from . import values
 from .continued import Continued, Extensions, Flags, continued
 from .draft import Draft, Entries, Owner
 from .endings import ends_with_whole_device, settle
+from .gaps import drop_unsound
 from .labels import Mark, Statement, split_line
 from .lines import is_elision
 from .placing import Placer
@@ -61,6 +62,7 @@ class _Reader:
         drafts = [draft for draft in self._placer.drafts if draft.lines]
         for draft in drafts:
             settle(draft)
+            drop_unsound(draft)
         return drafts
 
     def _read_line(self, index: int, line: str) -> bool:
@@ -85,6 +87,9 @@ class _Reader:
         self._is_after_elision = bool(draft.lines) and not draft.has_footer
         if value and not value.ends_whole and not isinstance(value, Extensions):
             value.value = None
+        device = draft.sections[-1].devices[-1] if draft.sections and draft.sections[-1].devices else None
+        if device and device.before_elision is None:
+            device.before_elision = sum(each is not None for each in device.entries.values())
 
     def _note_stranger(self, index: int, line: str, latest: _Latest) -> None:
         if latest.continued:
