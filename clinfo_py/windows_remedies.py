@@ -50,7 +50,7 @@ def _argument(text: str) -> str:
 
 
 def _set_in_vendors(library: str, value: int) -> str:
-    return f"reg add {VENDORS_KEY} /v {_argument(library)} /t REG_DWORD /d {value} /f"
+    return f"reg add {_argument(VENDORS_KEY)} /v {_argument(library)} /t REG_DWORD /d {value} /f"
 
 
 def _unregister_from(source: str, library: str) -> str:

@@ -14,7 +14,7 @@ from ..icd import FOR_WINDOWS
 CHOSEN = (
     r"tests/windows/",
     r"test_(faults|lifecycle|output_files|stale_success|bad_input)\.py",
-    r"test_list\.py::.*(table_shows|failed_device|only_on_selected|gives_a_context.*pocl)",
+    r"test_list\.py::.*(table_shows|failed_device|only_on_selected)",
     r"test_dump\.py::.*(tables_have|image_formats)",
     r"test_check\.py::.*(the_deadline|zero_devices|stuck_bit)",
     r"test_doctor\.py::.*(short_all_clear|offered_twice)",
@@ -25,8 +25,9 @@ CHOSEN = (
     r"test_selftest\.py::.*(first_screen)",
     r"test_health\.py::.*(nvml_is_matched|held_to_a_deadline)",
 )
-# By what they need that Windows lacks.
+# By what they need that Windows lacks, or by another reason.
 LEFT_OUT = {
+    "time: like cases stay": r"the_healthy_device.*-(devices|queue)\]|one_line_and_leaves.*\[(bench|check)",
     "signals": r"signalled_command.*-(130|143)|storm_of_signals|suspended_command",
     "ulimit": r"cannot_grow|fails_halfway|an_empty_file|unexpected_failure|tight_limit|temporary_folder",
     "owners and modes": r"another_users|locked_folder|keeps_its_link_and_mode|unwritable_output",

@@ -66,12 +66,7 @@ def test_each_reason_to_skip_a_driver_is_named_and_its_remedy_works(machine):
     needy = result.finding("dependency-missing")
     assert ("needs vcruntime140_9.dll" in needy["message"], "VCRedist" in needy["command"]) == (True, True)
     for code in ("library-missing", "driver-disabled"):
-        assert (
-            machine.shell(
-                result.finding(code)["command"].replace("HKLM\\", "'HKLM\\").replace(" /v", "' /v")
-            ).status
-            == 0
-        )
+        assert machine.shell(result.finding(code)["command"]).status == 0
     mended = states(machine.json("list"))
     assert (mended["gone.dll"], mended["liboff.dll"]) == ("disabled", "loaded")
 
