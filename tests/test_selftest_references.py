@@ -144,13 +144,17 @@ def test_only_the_embedded_profile_may_truncate_and_lose_the_sign_of_zero(title,
     assert not accepts(title, operands, found)
 
 
-@pytest.mark.parametrize("name", ["native_sin(a) on float", "smoothstep(a, b, c) on double"])
+@pytest.mark.parametrize(
+    "name", ["native_sin(a) on float", "mad(a, b, c) on half", "smoothstep(a, b, c) on double"]
+)
 def test_a_function_without_a_limit_may_be_far_off_but_must_be_computed(name):
     (case,) = (each for each in list_cases(target(), "math", exhaustive=False) if each.name == name)
     form = next(iter(case.forms()))
     truth = form.expected.values
     assert judge_forms(case, [form], [truth * 2]).failure is None
-    assert judge_forms(case, [form], [np.zeros_like(truth)]).failure.kind == "wrong-result"
+    for word in (0, 0xDEADBEEF):
+        unwritten = np.full(truth.nbytes // 4, word, np.uint32).view(truth.dtype)
+        assert judge_forms(case, [form], [unwritten]).failure.kind == "wrong-result"
 
 
 def scalar_form(device, name):

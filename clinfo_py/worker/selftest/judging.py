@@ -65,19 +65,20 @@ def judge_forms(case: ExpressionCase, forms: Sequence[Form], results: Sequence[A
 
 
 def _unmoved(case: ExpressionCase, forms: Sequence[Form], results: Sequence[Array]) -> CaseFailure | None:
-    """Return a failure if a function with no limit on its error gave one result for all inputs.
+    """Return a failure if a function with no limit on its error gave the same results whatever the input.
 
     Any result passes there, and so would those of a kernel that never ran.
     """
     for form, found in zip(forms, results, strict=True):
         is_unbounded = form.expected.tolerance and np.isinf(form.expected.tolerance.limit).any()
-        if is_unbounded and len(np.unique(found)) == 1 < len(np.unique(form.expected.values)):
+        # The word that a read starts from is two values of half.
+        if is_unbounded and len(values := np.unique(found)) <= 2 < len(np.unique(form.expected.values)):
             return CaseFailure(
                 case.name,
                 "wrong-result",
                 computed=describe_form(form, 0),
                 expected="results that depend on the input",
-                found=f"{text_of_value(found[0])} for every input",
+                found=f"{' or '.join(map(text_of_value, values))} for every input",
                 wrong=len(found),
                 compared=sum(map(len, results)),
                 widths=(form.width,),

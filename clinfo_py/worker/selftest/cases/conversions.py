@@ -143,7 +143,8 @@ def _edges(source: Scalar, result: Scalar) -> Array:
         wide = np.concatenate([wide, wide / 2, [overflow, -overflow]])
     else:
         wide = np.concatenate([wide, wide - 0.5, wide + 0.5])
-    return np.concatenate([own, _with_neighbours(np.unique(wide.astype(source.dtype)))])
+    # Adding 0 makes both zeros positive. Which of them `unique` keeps depends on the processor.
+    return np.concatenate([own, _with_neighbours(np.unique(wide.astype(source.dtype) + 0))])
 
 
 def _with_neighbours(values: Array) -> Array:

@@ -54,7 +54,8 @@ def launch(
 
 
 def allowed_group(queue: cl.CommandQueue, kernel: cl.Kernel) -> int:
-    return int(kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device))
+    # A driver that says 0 then refuses the launch, which is its fault to report.
+    return int(kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, queue.device)) or 1
 
 
 @contextmanager
