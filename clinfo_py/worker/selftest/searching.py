@@ -61,7 +61,8 @@ class Search:
     def has_sound_reference(self) -> bool:
         """Return whether the device's double function is right on the inputs of the ordinary case."""
         step("computing expected values", own=True)
-        return self._is_truthful(self._try(self.case.function.inputs()[0].view(np.uint32)))
+        rows = self._try(self.case.function.inputs()[0].view(np.uint32))
+        return len(rows) > 0 and self._is_truthful(rows)
 
     def result(self) -> CaseResult:
         kept = self._read(self._kept)
