@@ -55,11 +55,6 @@ static void leave_grandchild(void) {
     append_line("pids", grandchild);
 }
 
-static char recurse(volatile char *outer) {
-    volatile char frame[1024] = {*outer};
-    return frame[0] ? 0 : recurse(frame) + frame[1];
-}
-
 static bool is(const struct setting *action, const char *key) { return !strcmp(action->key, key); }
 
 static _Noreturn void never_return(const struct setting *action) {
@@ -67,7 +62,7 @@ static _Noreturn void never_return(const struct setting *action) {
     dprintf(STDERR_FILENO, "%s: about to %s\n", driver_name, action->text);
     if (is(action, "exit")) exit(0);
     if (strncmp(action->key, "hang", 4) && !is(action, "stubborn")) forgo_core_dump();
-    if (is(action, "overflow")) recurse(&(char){0});
+    if (is(action, "overflow")) overflow_stack();
     if (is(action, "trap")) __builtin_trap();
     if (is(action, "abort")) abort();
     if (is(action, "crash")) {

@@ -35,6 +35,7 @@ void sleep_until(uint64_t moment);
 void forgo_core_dump(void);
 /* Starts a process that keeps the inherited pipes and ignores requests to end, and returns its id. */
 int start_grandchild(void);
+void overflow_stack(void);
 /* Reads an address that cannot be read, and carries on. */
 void touch_bad_address(void);
 #ifdef _WIN32

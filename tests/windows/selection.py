@@ -19,7 +19,7 @@ CHOSEN = (
     r"test_check\.py::.*(the_deadline|zero_devices|stuck_bit)",
     r"test_doctor\.py::.*(short_all_clear|offered_twice)",
     r"test_bench\.py::.*(default_set)",
-    r"test_quirks\.py::.*(text_stays_text|numpy_py|gets_colour)",
+    r"test_quirks\.py::.*(text_stays_text|numpy_py)",
     r"test_saved\.py::.*(opens_whole|as_people_save)",
     r"test_stress\.py::.*(each_failing_card|killing_the_command)",
     r"test_selftest\.py::.*(first_screen)",
@@ -32,6 +32,7 @@ LEFT_OUT = {
     "ulimit": r"cannot_grow|fails_halfway|an_empty_file|unexpected_failure|tight_limit|temporary_folder",
     "owners and modes": r"another_users|locked_folder|keeps_its_link_and_mode|unwritable_output",
     "links and FIFOs": r"_of_links|fifo|never_comes",
+    "a file of the host as a standard stream": r"stream_keeps_the_log| < a\.xml",
     "/dev": r"not_inherited|full_standard|/dev/full|fails_does_not_take",
     ".icd files and bytes in arguments": r"pyopencls_loader_too|not_text",
 }

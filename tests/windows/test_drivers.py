@@ -113,8 +113,7 @@ def test_a_variable_that_an_administrators_loader_ignores_is_pointed_out(machine
     assert (result.status, "administrator" in result.finding("variable-ignored")["message"]) == (3, True)
 
 
-# Wine's own handler does not survive a stack overflow at load, and the driver then seems to hang.
-@pytest.mark.parametrize("fault", ["trap at load", "overflow at exit", "trap at exit"])
+@pytest.mark.parametrize("fault", ["overflow at load", "trap at load", "overflow at exit", "trap at exit"])
 def test_every_kind_of_crash_that_windows_hides_is_an_error(machine, fault):
     machine.add_driver("bad", fault)
     result = machine.json("list")

@@ -62,4 +62,11 @@ int start_grandchild(void) {
     _exit(0);
 }
 
+static char recurse(volatile char *outer) {
+    volatile char frame[1024] = {*outer};
+    return frame[0] ? 0 : recurse(frame) + frame[1];
+}
+
+void overflow_stack(void) { recurse(&(char){0}); }
+
 void touch_bad_address(void) { (void)!access((const char *)1, F_OK); }

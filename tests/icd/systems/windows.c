@@ -102,6 +102,9 @@ int start_grandchild(void) {
     return process.dwProcessId;
 }
 
+/* Only its exception: after a real overflow, Wine leaves too little stack to run any handler. */
+void overflow_stack(void) { RaiseException(EXCEPTION_STACK_OVERFLOW, EXCEPTION_NONCONTINUABLE, 0, NULL); }
+
 void touch_bad_address(void) { IsBadReadPtr((void *)1, 1); }
 
 int dprintf(int descriptor, const char *format, ...) {
