@@ -235,3 +235,9 @@ def test_names_in_paths_are_redacted(machine, path):
         machine.json("list", "--redact").report["host"]["environment"]["POCL_PATH"],
         re.I,
     )
+
+
+def test_a_vendors_platform_without_devices_on_a_machine_without_cards_is_the_cause(machine):
+    machine.add_driver("amdocl64", devices=0)
+    result = machine.json("doctor")
+    assert (result.status, result.finding("driver-idle")["severity"]) == (3, "warning")

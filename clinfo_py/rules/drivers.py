@@ -137,8 +137,11 @@ def address_space_limit(report: Report) -> Iterator[Finding]:
 
 @rule(needs_every_device=True)
 def idle_drivers(report: Report) -> Iterator[Finding]:
+    # ROCm gives a platform even on a machine without a card. With a card, other rules say why it is missing.
+    is_bare = not (report.devices or report.errors or report.host.gpus)
     for driver in report.host.drivers:
-        if driver.state == "no-platform" and driver.entry == driver.library:
+        is_cardless = is_bare and driver.state == "loaded" and vendor_of_library(driver.library) is not None
+        if is_cardless or (driver.state == "no-platform" and driver.entry == driver.library):
             message = f"{driver.library} loads, but finds none of its hardware."
             is_empty = has_no_usable_device(report)
             yield kinds.DRIVER_IDLE.finding(
