@@ -10,7 +10,8 @@ from clinfo_py.protocol import Exited, Item, Reply, Step, encode, read_message
 from . import icd, runtimes
 from .machine import CLOCK, EXTENSIONS
 
-HANG = ("--timeout", "1")
+# Under Wine even a sound driver may take a second to load.
+HANG = ("--timeout", "3" if icd.FOR_WINDOWS else "1")
 ACTIONS = {
     "crash": ("driver-crashed", "{0.CRASH}"),
     "abort": ("driver-crashed", "{0.ABORT}"),

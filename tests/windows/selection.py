@@ -1,7 +1,7 @@
 """Which tests run in the Wine leg. Those of this folder run only there.
 
-A command costs several times as much under Wine, so the leg takes the files about faults, lifecycle and
-files whole, and a choice from the others. Tests that are named on the command line run in place of those.
+A command costs several times as much under Wine, so the leg takes the tests of faults, lifecycle and
+files, and a choice from the others. Tests that are named on the command line run in place of those.
 """
 
 import re
@@ -25,9 +25,17 @@ CHOSEN = (
     r"test_selftest\.py::.*(first_screen)",
     r"test_health\.py::.*(nvml_is_matched|held_to_a_deadline)",
 )
-# By what they need that Windows lacks, or by another reason.
+# Of those, the cases that are like others, and run only when their file is named.
+ALIKE = (
+    r"the_healthy_device\[(\w+-(devices|queue)|(abort|exit)-(property|build|wait)|hang-(property|build))",
+    r"error_code_is_named.*at (devices|queue|out-of-order-queue|wait|release)-",
+    r"beside_a_broken_driver.*-0\]|only_that_property.*(IMAGE|EXTENSIONS)|given_up_on\[hang|all_usable\[2",
+    r"sixteen_at_once|one_line_and_leaves.*\[(bench|check)",
+    r"refusal_is_recorded.*\[check --(req|min|base|json)",
+    r"text_stays_text\[(dump|bench|check|doctor)|stuck_bit_is_located\[1",
+)
+# By what they need that Windows or Wine lacks.
 LEFT_OUT = {
-    "time: like cases stay": r"the_healthy_device.*-(devices|queue)\]|one_line_and_leaves.*\[(bench|check)",
     "signals": r"signalled_command.*-(130|143)|storm_of_signals|suspended_command",
     "ulimit": r"cannot_grow|fails_halfway|an_empty_file|unexpected_failure|tight_limit|temporary_folder",
     "owners and modes": r"another_users|locked_folder|keeps_its_link_and_mode|unwritable_output",
@@ -45,8 +53,9 @@ def pytest_ignore_collect(collection_path):
 def pytest_collection_modifyitems(config, items):
     if not FOR_WINDOWS:
         return
-    wanted = "" if config.args_source is pytest.Config.ArgsSource.ARGS else "|".join(CHOSEN)
-    left_out = "|".join(LEFT_OUT.values())
+    are_named = config.args_source is pytest.Config.ArgsSource.ARGS
+    wanted = "" if are_named else "|".join(CHOSEN)
+    left_out = "|".join([*LEFT_OUT.values(), *(() if are_named else ALIKE)])
     kept = [each for each in items if re.search(wanted, each.nodeid) and not re.search(left_out, each.nodeid)]
     config.hook.pytest_deselected(items=list(set(items) - set(kept)))
     items[:] = kept
