@@ -5,12 +5,16 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from rich.cells import cell_len
 
 import clinfo_py
+from clinfo_py.cli.records import failed_report
 from clinfo_py.hostnames import unfold
 from clinfo_py.render import choice, dumping, figures, fleet, listing, verdict
 from clinfo_py.render.blocks import Canvas, Field, Grid, line, plain_text
+from clinfo_py.report import kinds
+from clinfo_py.report.reasons import joined_by_cause
 
 from . import icd
 from .machine import EXTENSIONS, MEMORY, address, cards
@@ -248,6 +252,103 @@ def test_only_a_node_that_is_known_to_be_unfit_is_drained(change, advice):
         "gpu003" * (advice == "recheck"),
         "gpu[001-002,004-005]",
     )
+
+
+def keep_cards(node, slots):
+    node.cards[:] = [node.cards[each] for each in slots]
+
+
+@pytest.mark.parametrize(
+    ("kept", "drain"),
+    [
+        ([range(4)] * 3, ""),
+        ([range(4)] * 3 + [range(3)], "gpu004"),
+        ([range(4)], "gpu001"),
+        ([range(7)] * 3, "gpu[001-003]"),
+        ([range(4), range(4, 8), range(0, 8, 2)], "gpu[001-003]"),
+    ],
+)
+def test_nodes_that_are_built_smaller_are_not_drained_and_those_that_lost_cards_are(kept, drain):
+    result = fleet_of(9, lambda nodes: list(map(keep_cards, nodes, kept)))
+    assert (result.drain, len(result.odd_nodes)) == (drain, len(kept))
+
+
+def test_one_smaller_node_is_known_by_its_slots_and_a_lost_card_is_never_excused():
+    def change(nodes):
+        for node in nodes[:4]:
+            keep_cards(node, range(4))
+        nodes[0].cards[0]["pci_address"] = "0000:f0:00.0"
+        lost = {"code": "gpu-lost", "severity": "warning", "subject": "nvidia", "message": "Lost."}
+        nodes[1].report["findings"] = [lost]
+
+    assert fleet_of(8, change).drain == "gpu002"
+
+
+def in_a_job(cards):
+    node = healthy_node(3, cards)
+    node.report["host"] |= {
+        "confinement": "job",
+        "gpus": [
+            {
+                "vendor": "nvidia",
+                "address": address(index + 1),
+                "kernel_driver": "nvidia",
+                "nodes": [{"path": f"/dev/nvidia{index}", "access": "open" if index < cards else "withheld"}],
+            }
+            for index in range(8)
+        ],
+    }
+    return report_of(node)
+
+
+def past_its_deadline():
+    late = report_of(healthy_node(3)).with_findings([kinds.DEADLINE_EXCEEDED.finding("0:7", "Late.")])
+    return clinfo_py.check(source=late, min_devices=8)
+
+
+def stopped():
+    report = failed_report("check", "Stopped.", is_refusal=False)
+    return replace(report, host=replace(report.host, name="gpu003"))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        stopped,
+        past_its_deadline,
+        lambda: in_a_job(3),
+        lambda: in_a_job(0),
+        lambda: clinfo_py.check("0:0", source=report_of(healthy_node(3))),
+    ],
+)
+def test_a_run_that_did_not_reach_every_card_drains_no_node(make):
+    created = healthy_node().report["created"]
+    result = clinfo_py.fleet([*map(report_of, map(healthy_node, (1, 2))), replace(make(), created=created)])
+    assert (result.drain, result.recheck) == ("", "gpu003"), result.odd_nodes
+
+
+def test_a_stopped_run_is_not_said_to_have_found_no_device():
+    assert "ended before" in clinfo_py.doctor(source=stopped()).failures[-1].message
+
+
+@pytest.mark.parametrize(
+    ("cases", "drain"), [([["sin"], ["sin"], ["sin", "cos"]], "gpu003"), ([["sin"]], "gpu001")]
+)
+def test_cases_of_the_selftest_that_like_devices_fail_too_drain_no_node(cases, drain):
+    nodes = [healthy_node(number + 1, 1) for number in range(len(cases))]
+    for node, failed in zip(nodes, cases, strict=True):
+        failures = [{"case": each, "kind": "wrong-result", "again": "same"} for each in failed]
+        node.cards[0]["selftest"] = {"math": {"passed": 9, "failed": len(failed), "failures": failures}}
+    result = clinfo_py.fleet(map(report_of, nodes))
+    assert (result.drain, len(result.odd_nodes)) == (drain, len(cases))
+
+
+def test_a_test_that_broke_one_card_is_not_held_against_another():
+    def crash(id, stage):
+        return replace(kinds.DRIVER_CRASHED.finding(id, f"{stage}: crashed."), stage=stage, fault="crashed")
+
+    causes = joined_by_cause([crash("0:0", "double"), crash("0:1", "double"), crash("0:1", "atomic")])
+    assert [(each.subjects, len(each.repeats)) for each in causes] == [(("0:0",), 0), (("0:1",), 1)]
 
 
 def test_nodes_that_were_never_tested_are_not_called_healthy():

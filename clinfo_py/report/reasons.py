@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from . import kinds
+from .device import Device
 from .document import Report
 from .finding import Finding
 
@@ -15,6 +16,20 @@ REPEATED_BY_TESTS = {
     for each in (
         *(kinds.DRIVER_CRASHED, kinds.DRIVER_HUNG, kinds.BUILD_FAILED, kinds.CALL_FAILED),
         *(kinds.WRONG_DATA, kinds.WORKER_FAILED, kinds.RESOURCE_LIMIT),
+    )
+}
+# These say that a run ended before it had done its work.
+UNFINISHED = {
+    each.code
+    for each in (kinds.INTERRUPTED, kinds.DEADLINE_EXCEEDED, kinds.SELFTEST_UNFINISHED, kinds.RUN_REFUSED)
+}
+# These say that a device or a node was not judged, and nothing against its hardware.
+INCONCLUSIVE = UNFINISHED | {
+    each.code
+    for each in (
+        *(kinds.NODE_MISSING, kinds.UNREADABLE_REPORT, kinds.STALE_REPORT, kinds.NOT_TESTED),
+        *(kinds.WORKER_FAILED, kinds.RESOURCE_LIMIT, kinds.DEVICE_BUSY, kinds.STRESS_REFUSED),
+        *(kinds.BASELINE_INCONCLUSIVE, kinds.BASELINE_MEASUREMENT_MISSING, kinds.REPRODUCER_NOT_SAVED),
     )
 }
 NAMED_IN_REASON = 2
@@ -29,6 +44,22 @@ class Cause(NamedTuple):
     repeats: tuple[Finding, ...] = ()
 
 
+def is_faulty(report: Report, device: Device) -> bool:
+    """Return whether the device itself failed. One that is untested, or too small for a job, has not."""
+    return device.status == "failed" or any(
+        each.subject == device.id
+        and each.code not in INCONCLUSIVE
+        and not (each.kind is kinds.REQUIREMENT_FAILED or each.kind.concerns_file)
+        for each in report.errors
+    )
+
+
+def ended_before_devices(report: Report) -> bool:
+    """Return whether the run was cut short before it could tell which devices there are."""
+    codes = {each.code for each in report.errors} - {kinds.NOT_TESTED.code}
+    return bool(codes) and codes <= INCONCLUSIVE and not report.with_unselected().devices
+
+
 def joined_by_cause(findings: Iterable[Finding]) -> list[Cause]:
     """Return one Cause for the findings that differ only in the test that met them, or in their subject."""
     by_subject: dict[object, list[Finding]] = {}
@@ -41,7 +72,9 @@ def joined_by_cause(findings: Iterable[Finding]) -> list[Cause]:
     for own in by_subject.values():
         first = own[0]
         evidence = () if first.code in REPEATED_BY_TESTS else first.evidence
-        key = (first.code, first.severity, first.message, first.advice, first.command, evidence)
+        # Subjects that failed in different tests are told apart.
+        stages = frozenset(each.stage for each in own)
+        key = (first.code, first.severity, first.message, first.advice, first.command, evidence, stages)
         alike.setdefault(key, []).append(own)
     return [
         Cause(

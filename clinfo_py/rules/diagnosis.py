@@ -6,6 +6,7 @@ from ..catalogue.trials import TRIALS
 from ..properties.derived import SUMMARY
 from ..remedies import worded
 from ..report import Finding, Report, kinds
+from ..report.reasons import ended_before_devices
 from . import (  # noqa: F401
     allotment,
     devices,
@@ -52,6 +53,8 @@ def diagnose(report: Report) -> Report:
 
 
 def _no_device(report: Report) -> Finding:
+    if ended_before_devices(report):
+        return kinds.NO_DEVICE.finding("host", "The run ended before it had found a device.", advice="")
     causes = [finding for finding in report.findings if finding.severity == "warning"]
     cause = f" Likeliest cause: {causes[0].message}" if causes and not report.errors else ""
     return kinds.NO_DEVICE.finding(

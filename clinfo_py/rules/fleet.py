@@ -11,7 +11,9 @@ from msgspec.structs import replace
 from ..hostnames import fold
 from ..report import Device, Finding, Report, kinds
 from ..report.comparison import Fleet, Group
+from ..report.reasons import ended_before_devices, is_faulty
 from ..units import count, format_size, parse_time
+from .absent_devices import Sight, missing_devices, no_device, sight_of
 from .builds import about_machine
 from .coverage import thoroughness
 from .odd_nodes import hosts_with, odd_nodes
@@ -67,6 +69,7 @@ class Survey:
         self._builds_by_key: dict[bytes, list[int]] = defaultdict(list)
         self._groups: dict[tuple[int, ...], list[str]] = defaultdict(list)
         self._captured: list[tuple[str, list[Build]]] = []
+        self._sights: dict[str, Sight] = {}
         self._readings = PeerReadings()
         self._selftests = PeerSelftests()
 
@@ -92,15 +95,20 @@ class Survey:
             ),
         )
         key = self._add_node(node)
+        self._sights[key] = sight_of(report)
         if report.tool == "clinfo" and (devices or report.may_lack_devices):
             self._add_capture(key, report)
             return
+        self.findings += _own_faults(key, report)
+        if ended_before_devices(report):
+            return
+        if not devices:
+            self.findings += no_device(key, self._sights[key])
         builds = list(map(self._build_of, devices))
         self._groups[tuple(sorted(builds))].append(key)
         for device, build, depth in zip(devices, builds, depths, strict=True):
             self._readings.add(key, device)
             self._selftests.add(key, (build, report.tool), device, was_tested=depth > 0)
-        self.findings += _own_faults(key, report)
 
     def _add_capture(self, key: str, report: Report) -> None:
         """Take what clinfo printed. It is grouped last, and not at all if it may lack devices."""
@@ -164,7 +172,7 @@ class Survey:
         )
         findings = [
             *self.findings,
-            *self._missing(ranked),
+            *missing_devices(((self._models(builds), keys) for builds, keys in ranked), self._sights),
             *self._stale(now),
             *self._untested(),
             *self._unshared_warnings(),
@@ -175,7 +183,8 @@ class Survey:
         tested = sum(
             self._nodes[int(key)].thoroughness > 0 for builds, keys in ranked if builds for key in keys
         )
-        odd = odd_nodes(named, {names[key]: each for key, each in self._readings.outliers.items()})
+        outliers = {names[key]: each for key, each in self._readings.outliers.items()}
+        odd = odd_nodes(named, outliers, {names[key] for key in self._selftests.compared_nodes()})
         return Fleet(
             len(names),
             groups,
@@ -213,23 +222,6 @@ class Survey:
                 changes = _property_changes(self._builds[peers[0]].properties, build.properties)
                 lines += [f"{number} x {build.model[1]}: {change}" for change in changes]
         return tuple(lines)
-
-    def _missing(self, ranked: list[tuple[tuple[int, ...], list[str]]]) -> Iterator[Finding]:
-        """Name each node of which a commoner kind has all the devices, and more."""
-        mixes: Counter[frozenset[tuple[Model, int]]] = Counter()
-        for builds, hosts in ranked:
-            mixes[frozenset(self._models(builds).items())] += len(hosts)
-        for builds, hosts in ranked:
-            own = self._models(builds)
-            commoner = (
-                Counter(dict(kind))
-                for kind, size in mixes.most_common()
-                if size >= mixes[frozenset(own.items())]
-            )
-            if fuller := next((kind for kind in commoner if kind > own), None):
-                for model in fuller - own:
-                    message = f"{model[1]}: expected {fuller[model]}, found {own[model]}."
-                    yield from (kinds.DEVICE_MISSING.finding(host, message) for host in hosts)
 
     def _stale(self, now: datetime) -> Iterator[Finding]:
         times = (node.created for node in self._nodes if node.created and node.created <= now + CLOCK_SLACK)
@@ -318,13 +310,21 @@ def _is_close(value: object, other: object) -> bool:
 
 
 def _own_faults(key: str, report: Report) -> list[Finding]:
-    faults = [_about_node(key, error) for error in report.errors]
+    # --min-devices also leaves out a device that was busy, or that the run did not reach.
+    has_unjudged = any(not report.works(each) and not is_faulty(report, each) for each in report.devices)
+    faults = [
+        _about_node(
+            key,
+            replace(each, severity="warning")
+            if has_unjudged and each.kind is kinds.TOO_FEW_DEVICES
+            else each,
+        )
+        for each in report.errors
+    ]
     explained = {error.subject for error in report.errors}
     for device in report.devices:
         if device.status == "failed" and device.id not in explained:
             faults.append(kinds.DEVICE_FAILED.finding(key, f"{device.id} {device.name} failed."))
-    if not report.devices:
-        faults.append(kinds.NO_DEVICE.finding(key, "It has no OpenCL device.", severity="error"))
     return faults
 
 

@@ -117,6 +117,16 @@ class PeerSelftests:
             yield from _missing_groups(peers)
             yield from _rare_failures(peers)
 
+    def compared_nodes(self) -> set[str]:
+        """Return the nodes whose every failure could be set against another device's run of that case."""
+        failing: list[tuple[str, bool]] = []
+        for peers in self._peers.values():
+            runs = Counter(run for peer in peers for run in peer.failed)
+            failing += [
+                (peer.node, runs[run] > 1) for peer in peers for run, cases in peer.failed.items() if cases
+            ]
+        return {node for node, _ in failing} - {node for node, has_peer in failing if not has_peer}
+
 
 def _missing_groups(peers: Sequence[Peer]) -> Iterator[Finding]:
     tested = Counter(group for peer in peers for group in peer.groups)
