@@ -6,6 +6,7 @@ from rich.cells import cell_len
 
 import clinfo_py
 from clinfo_py.render import side_by_side
+from clinfo_py.render.summary import device_summary
 
 from . import icd, runtimes
 from .machine import MEMORY, cards
@@ -94,6 +95,30 @@ def test_what_a_report_merely_lacks_is_no_difference_and_a_failure_is_one():
         3e12,
         "failed",
     ]
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [("wrong-data", "failed"), ("not-tested", "ok"), ("requirement-failed", "ok"), ("source-rejected", "ok")],
+)
+def test_only_a_fault_of_its_own_makes_a_device_failed(code, status):
+    node = healthy_node(count=1)
+    node.report["findings"] = [{"code": code, "severity": "error", "subject": "0:0", "message": "No."}]
+    report = report_of(node)
+    assert rows_by_name(clinfo_py.compare(report))["status"].cells[0].value == status
+    assert device_summary(report, report.devices[0])[0][1].text.startswith(status)
+
+
+def test_a_third_device_hides_no_difference_between_two():
+    node = healthy_node(count=3)
+    for card, version, more in zip(node.cards, ("1 2", "1  2", "1   2"), (0, 4096, 1 << 30), strict=True):
+        card["properties"]["CL_DRIVER_VERSION"] = version
+        card["properties"]["CL_DEVICE_GLOBAL_MEM_SIZE"] += more
+    # Only a capture's spaces may have been lost.
+    node.cards[0]["captured_as"] = "text"
+    comparison = clinfo_py.compare(report_of(node))
+    assert "CL_DRIVER_VERSION" in rows_by_name(comparison)
+    assert "Memory 1073741824 B 1073745920 B 2147483648 B" in words(screen(side_by_side.view, comparison))
 
 
 def test_a_difference_that_rounding_hides_is_shown_exactly():

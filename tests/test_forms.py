@@ -14,6 +14,7 @@ from clinfo_py.cli.forms import chosen_form
 from clinfo_py.render.blocks import Field, Grid, Line, Span, line
 from clinfo_py.render.markdown import document
 from clinfo_py.render.spreadsheet import spreadsheet
+from clinfo_py.report import kinds
 from clinfo_py.report.comparison import Difference
 
 from . import pages
@@ -54,6 +55,12 @@ def test_every_command_writes_every_form(machine):
         assert (len(rows) > 1, len(set(map(len, rows))), f"\n{row}" in f"\n{table}") == (True, 1, True), name
         assert (text[:2], words in text) == ("# ", True), name
         assert (page[:15], words in page) == ("<!doctype html>", True), name
+
+
+def test_the_csv_of_a_burn_in_that_failed_for_no_device_does_not_only_say_passed():
+    report = pages.node(1).with_findings([kinds.INTERRUPTED.finding("host", "Stopped.")])
+    first = next(csv.DictReader(io.StringIO(spreadsheet(report, "stress")), restval="missing"))
+    assert (first["passed"], first["outcome"], first["throttling"]) == ("false", "interrupted", "")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
 import clinfo_py
+from clinfo_py.render.page.cards import cards
 from clinfo_py.render.page.charts import thinned
 from clinfo_py.report import Health, Trial, kinds
 
@@ -187,9 +188,16 @@ def test_only_a_tested_pass_is_green():
         (clinfo_py.stress(source=checked), "bad", "Not tested"),
         (clinfo_py.doctor("9:9", source=checked), "bad", "No device"),
         (checked.with_findings([kinds.INTERRUPTED.finding("host", "Stopped.")]), "bad", "Not finished"),
+        (checked.with_findings([kinds.DEADLINE_EXCEEDED.finding("0:0", "Late.")]), "bad", "Not finished"),
         (clinfo_py.fleet([listed]), "neutral", "Alike, but 1 node not tested"),
     ]
     assert [verdict(clinfo_py.to_html(record)) for record, *_ in cases] == [each[1:] for each in cases]
+
+
+def test_a_card_with_a_warning_is_neither_green_nor_folded():
+    hot = replace(pages.node(8), findings=(kinds.THROTTLED.finding("0:5", "Hot."),))
+    odd = [(each.device.id, each.state.tone) for each in cards(hot, "doctor") if each.is_open]
+    assert odd == [("0:5", "caution")]
 
 
 def test_a_fleet_opens_with_the_nodes_to_drain_and_draws_each_figure(records):

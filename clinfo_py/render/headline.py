@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..report import Device, Finding, Report, kinds
 from ..report.comparison import Difference, Fleet
+from ..report.reasons import UNFINISHED
 from ..report.side_by_side import Comparison
 from ..units import count
 from . import builds, diagnosis, selftest, suitability, verdict
@@ -25,7 +26,7 @@ VERDICT_LINES: dict[str, Callable[[Report], Block]] = {
     "doctor": diagnosis.headline,
 }
 # What a failure is called if this is its only kind of error.
-FAILURE_TITLES = {kinds.INTERRUPTED: "Not finished", kinds.NOT_TESTED: "Not tested"}
+FAILURE_TITLES = {**dict.fromkeys(UNFINISHED, "Not finished"), kinds.NOT_TESTED.code: "Not tested"}
 
 
 class Headline(NamedTuple):
@@ -59,6 +60,10 @@ def device_headline(report: Report, device: Device, command: str) -> Headline:
         return Headline(TONES[style], words.capitalize())
     if not _was_tested(device):
         return Headline("neutral", "Not tested")
+    if warnings := {
+        each.code for each in report.findings if (each.subject, each.severity) == (device.id, "warning")
+    }:
+        return Headline("caution", count(len(warnings), "warning"))
     if command not in VERDICT_LINES:
         return Headline("neutral", "No error")
     return Headline("good", "Built" if command == "build" else "Passed")
@@ -81,7 +86,7 @@ def _from_line(block: Block) -> Headline:
 
 
 def _failure_title(errors: Iterable[Finding]) -> str:
-    titles = {FAILURE_TITLES.get(each.kind, "Failed") for each in errors}
+    titles = {FAILURE_TITLES.get(each.code, "Failed") for each in errors}
     return titles.pop() if len(titles) == 1 else "Failed"
 
 
@@ -141,5 +146,6 @@ def _of_comparison(compared: Comparison) -> Headline:
         )
     if len(compared.columns) == 1:
         return Headline("neutral", "1 device", "There is no other to set beside it.")
-    differing = count(sum(row.differs for row in compared.rows), "row")
-    return Headline("neutral", title, f"They differ in {differing}.")
+    if not (differing := sum(row.differs for row in compared.rows)):
+        return Headline("neutral", title, "They do not differ in what is known of them.")
+    return Headline("neutral", title, f"They differ in {count(differing, 'row')}.")

@@ -48,7 +48,7 @@ def cell_texts(row: Row) -> list[str]:
         remarks = ", ".join([*([_ratio(cell.ratio)] if cell.ratio else []), *cell.notes])
         texts.append(f"{text} ({remarks})" if remarks else text)
     # Rounding may hide the very difference.
-    is_hidden = row.differs and len(set(texts) - {UNKNOWN}) == 1
+    is_hidden = row.differs and len(set(texts)) < len({repr(cell.value) for cell in row.cells})
     if is_hidden and row.name.startswith("CL_"):
         return [
             UNKNOWN if each.value is None else f"{raw_value(each.value)} {row.unit}".strip()
@@ -160,7 +160,7 @@ def _grid(
         if section != "device":
             lines.append([Span(SECTION_TITLES[section], ACCENT), *blank])
         for row in own:
-            cells, margin = _cells(row), "" if section == "device" else "  "
+            cells, margin = styled_cells(row), "" if section == "device" else "  "
             label = Span(margin + row_label(row), "" if row.differs or len(columns) == 1 else "dim")
             lines.append([label, *(cells[first] for first, *_ in groups)])
     return Grid(
@@ -170,7 +170,9 @@ def _grid(
     )
 
 
-def _cells(row: Row) -> list[Span]:
+def styled_cells(row: Row) -> list[Span]:
+    """Return each cell's text, coloured where it failed or is the best."""
+
     def style(cell: Cell) -> str:
         if cell.value == "failed" and (row.name == "status" or row.section == "figures"):
             return BAD
@@ -186,7 +188,11 @@ def _figure_tables(columns: Sequence[Column], rows: Sequence[Row], canvas: Canva
     known = [
         index for index in range(len(columns)) if any(row.cells[index].value is not None for row in rows)
     ]
-    title, labels, cells = SECTION_TITLES["figures"], list(map(row_label, rows)), list(map(_cells, rows))
+    title, labels, cells = (
+        SECTION_TITLES["figures"],
+        list(map(row_label, rows)),
+        list(map(styled_cells, rows)),
+    )
     by_device = Grid(
         [title, *(columns[index].label for index in known)],
         [[label, *(own[index] for index in known)] for label, own in zip(labels, cells, strict=True)],

@@ -105,8 +105,12 @@ def _outcomes(report: Report) -> Rows:
 
 
 def _samples(report: Report) -> Rows:
-    """Yield each sample of a burn-in. A device that has none still gets a row."""
+    """Yield each sample of a burn-in. A device that has none gets a row, as does an error about no device."""
     yield "device", "name", "passed", "outcome", "errors", "time", "rate", "idle", *READINGS, "throttling"
+    ids = {device.id for device in report.devices}
+    for error in report.errors:
+        if error.subject not in ids:
+            yield error.subject, "", False, error.code, *[None] * (len(READINGS) + 5)
     for device in report.devices:
         stress = device.stress
         result = (stress.outcome, stress.totals.errors) if stress else ("not-run", None)

@@ -12,8 +12,8 @@ from .blocks import GAP, Block, Field, Grid, Line, RightAligned, Span, display_w
 # A number stays on one line with the word after it, which is its unit.
 WORD = re.compile(r"\(?[\d,]*\d(?:\.\d+)? [^\W\d]\S*|\S+")
 WORD_PART = re.compile(r"[^-_/]*[-_/]+|[^-_/]+")
-# A table keeps words of the first length whole if it can, and else those of the next.
-WHOLE_WORDS = (32, 14, 2)
+# A table keeps words and indented labels of the first lengths whole if it can, and else those of the next.
+WHOLE_WORDS = ((32, 32), (14, 32), (14, 14), (2, 2))
 NARROWEST_FLOW = 16
 
 
@@ -109,18 +109,17 @@ def _flowing_widths(grid: Grid, width: int) -> list[int] | None:
 def _wrapping_widths(grid: Grid, width: int) -> list[int]:
     """Return widths that fit by wrapping the widest columns. An indented label is wrapped last."""
     natural, excess = grid.widths(), grid.width - width
-    columns = (map(text_of, column) for column in zip(grid.headings, *grid.rows, strict=True))
-    words = [
-        max(len(text) if text.startswith(" ") else _longest_word(text) for text in each) for each in columns
-    ]
+    columns = [list(map(text_of, column)) for column in zip(grid.headings, *grid.rows, strict=True)]
+    words = [max(map(_longest_word, each)) for each in columns]
+    labels = [max((len(text) for text in each if text.startswith(" ")), default=0) for each in columns]
     if grid.flowing is not None:
-        words[grid.flowing] = len(grid.headings[grid.flowing])
+        words[grid.flowing], labels[grid.flowing] = len(grid.headings[grid.flowing]), 0
     room = sum(natural) - excess
-    for longest_whole in WHOLE_WORDS:
+    for longest_word, longest_label in WHOLE_WORDS:
         for widest in range(width, 1, -1):
             widths = [
-                min(whole, max(widest, min(word, longest_whole)))
-                for whole, word in zip(natural, words, strict=True)
+                min(whole, max(widest, min(word, longest_word), min(label, longest_label)))
+                for whole, word, label in zip(natural, words, labels, strict=True)
             ]
             if sum(widths) <= room:
                 return widths

@@ -6,7 +6,7 @@ from ..catalogue.features import FEATURE_TITLES, shown_features
 from ..catalogue.peaks import estimated_flops, limit_of
 from ..properties.records import opencl_version_text
 from ..report import Device, Report
-from ..report.reasons import gist, joined_by_cause
+from ..report.reasons import gist, is_faulty, joined_by_cause
 from ..units import count, format_figure, format_size, link_text
 from .blocks import BAD, CAUTION, Span
 from .common import STATUS_STYLES, reading_text
@@ -52,7 +52,7 @@ def _joined(parts: Iterable[object]) -> str:
 def _verdict(report: Report, device: Device) -> list[tuple[str, Span]]:
     own = [each for each in report.findings if each.subject == device.id and each.severity != "info"]
     causes = joined_by_cause(sorted(own, key=lambda each: each.severity != "error"))
-    if device.status != "failed" and not report.works(device):
+    if device.status != "failed" and is_faulty(report, device):
         status = Span("failed", BAD)
     else:
         words = f"{device.status}: {device.failure}" if device.failure else STATUS_WORDS.get(device.status)

@@ -1,6 +1,7 @@
 """The rows of `compare`. A value that a report lacks is never taken for a difference."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from ..properties.records import in_table_order
 from ..properties.table import QUERIES_BY_NAME, VOLATILE
 from ..report import Device, Measurement, Report, Value
 from ..report.identity import UNNAMED
+from ..report.reasons import is_faulty
 from ..report.side_by_side import Cell, Column, Comparison, Row, Section
 from ..units import format_size
 from .property_filter import name_matches
@@ -69,7 +71,7 @@ class Entry(NamedTuple):
 
 
 def _status(entry: Entry) -> str | None:
-    if not entry.report.works(entry.device):
+    if is_faulty(entry.report, entry.device):
         return "failed"
     return None if entry.device.status == "unchecked" else entry.device.status
 
@@ -171,15 +173,19 @@ def _estimate_row(entries: Sequence[Entry]) -> Row:
 def _property_row(section: Section, name: str, label: str, entries: Sequence[Entry]) -> Row:
     unit = QUERIES_BY_NAME[name].unit if name in QUERIES_BY_NAME else ""
     row = _row(section, name, label, (each.device.properties.get(name) for each in entries), unit=unit)
-    first, *others = [each.device for each in entries if name in each.device.properties] or [
-        entries[0].device
-    ]
-    is_as_captured = (
-        first.properties[name] == each.properties[name] or is_same_as_captured(name, first, each)
-        for each in others
+    if not row.differs:
+        return row
+    distinct = {
+        (repr(device.properties[name]), device.captured_as): device
+        for _, device in entries
+        if name in device.properties
+    }
+    is_same = all(
+        one.properties[name] == other.properties[name]
+        or ((one.captured_as or other.captured_as) and is_same_as_captured(name, one, other))
+        for one, other in combinations(distinct.values(), 2)
     )
-    has_capture = any(each.captured_as for each in (first, *others))
-    return replace(row, differs=False) if row.differs and has_capture and all(is_as_captured) else row
+    return replace(row, differs=not is_same)
 
 
 def _other_rows(name: str, entries: Sequence[Entry]) -> Iterator[Row]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...catalogue.benchmarks import title_of
 from ...report import Device, Report
 from ...report.health import READINGS
 from ...units import format_figure
@@ -67,7 +68,7 @@ def _card(report: Report, device: Device, command: str) -> Card:
 
 
 def _glance(device: Device) -> dict[str, str]:
-    figures = headline_figures(device)
+    figures = {title_of(test): text for test, text in headline_figures(device).items()}
     if not (stress := device.stress):
         return figures | {"Temperature": device.health.text("temperature")}
     return figures | {

@@ -28,7 +28,7 @@ from ..headline import TONES, Result, command_of, headline
 from ..markdown import system_fields
 from ..runs import DOCUMENT, runs
 from ..selftest import accuracy_blocks, failure_blocks, group_table
-from ..side_by_side import SECTION_TITLES, cell_texts, row_label
+from ..side_by_side import SECTION_TITLES, row_label, styled_cells
 from ..stress import load_summary, unreached
 from ..verdict import untried
 from .cards import cards, glance_headings
@@ -49,7 +49,7 @@ FUNCTIONS: tuple[Callable[..., object], ...] = (
     *(runs, joined_by_cause, consequence_blocks, system_fields, chain_view, property_tables),
     *(cards, glance_headings, untried, clock_note, sweep_table, load_summary, unreached),
     *(group_table, accuracy_blocks, failure_blocks, by_file, log_blocks, kernel_tables),
-    *(unmeasured, repeat_blocks, named, difference_view, row_label, cell_texts, histograms),
+    *(unmeasured, repeat_blocks, named, difference_view, row_label, styled_cells, histograms),
 )
 STYLE_CLASSES: dict[str, str] = {**TONES, ACCENT: "accent", "dim": "dim", "bold": "bold"}
 
