@@ -189,6 +189,7 @@ def test_only_a_tested_pass_is_green():
         (clinfo_py.doctor("9:9", source=checked), "bad", "No device"),
         (checked.with_findings([kinds.INTERRUPTED.finding("host", "Stopped.")]), "bad", "Not finished"),
         (checked.with_findings([kinds.DEADLINE_EXCEEDED.finding("0:0", "Late.")]), "bad", "Not finished"),
+        (clinfo_py.diff(listed, listed), "neutral", "No difference"),
         (clinfo_py.fleet([listed]), "neutral", "Alike, but 1 node not tested"),
     ]
     assert [verdict(clinfo_py.to_html(record)) for record, *_ in cases] == [each[1:] for each in cases]

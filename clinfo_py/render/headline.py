@@ -130,7 +130,7 @@ def _of_fleet(fleet: Fleet) -> Headline:
 
 def _of_difference(difference: Difference) -> Headline:
     if difference.passed:
-        return Headline("good", "No difference")
+        return Headline("neutral", "No difference", "A fault that both sides have would not show here.")
     changes = count(len(difference.changes), "difference")
     if not difference.findings:
         return Headline("caution", changes)

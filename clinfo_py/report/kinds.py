@@ -228,7 +228,7 @@ SELFTEST_DIFFERS = _add(FindingKind("selftest-differs", "error", "A device fails
 UNREADABLE_REPORT = _add(FindingKind("unreadable-report", "error", "The node's file is empty or broken", "Run the command on it again."))
 NODE_MISSING = _add(FindingKind("node-missing", "error", "A node of `--expect` has no report", "See whether it is up, and run the command on it again."))
 STALE_REPORT = _add(FindingKind("stale-report", "error", "The report is over a day older than the newest, or its time cannot be right", "Run the command on it again."))
-DEVICE_MISSING = _add(FindingKind("device-missing", "error", "The node lacks a device that like nodes have"))
+DEVICE_MISSING = _add(FindingKind("device-missing", "error", "The node lacks a device that like nodes have. It is a warning if the node may be built that way, or its run was not given the device"))
 OUTLIER = _add(FindingKind("outlier", "warning", "A figure is far from those of the same model"))
 HEALTH_OUTLIER = _add(FindingKind("health-outlier", "warning", "A health reading is far from those of the same model"))
 # fmt: on
