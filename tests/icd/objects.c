@@ -11,9 +11,9 @@ static int succeed(void) {
     return SUCCESS;
 }
 
-static void *no_extension(void) {
+static void *find_extension(Object *platform, const char *name) {
     take_driver_lock();
-    return NULL;
+    return strcmp(name, "clCreateProgramWithILKHR") ? NULL : (void *)CreateProgramWithIL;
 }
 
 #define LIST(slot, version, result, name, ...) {slot, version, (void *)name},

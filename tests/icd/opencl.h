@@ -208,7 +208,8 @@ typedef struct {
     X(103, 12, int, EnqueueFillImage, Queue *, Memory *, const void *, const size_t *, const size_t *, EVENTS) \
     X(105, 12, int, EnqueueMarkerWithWaitList, Queue *, EVENTS) \
     X(106, 12, int, EnqueueBarrierWithWaitList, Queue *, EVENTS) \
-    X(123, 20, Queue *, CreateCommandQueueWithProperties, Context *, Device *, const uint64_t *, int *)
+    X(123, 20, Queue *, CreateCommandQueueWithProperties, Context *, Device *, const uint64_t *, int *) \
+    X(138, 21, Program *, CreateProgramWithIL, Context *, const void *, size_t, int *)
 
 /* Entry points that share an implementation: slot, version, name, implementation. */
 #define SHARED_ENTRY_POINTS(X) \
@@ -232,7 +233,7 @@ typedef struct {
     X(94, 12, RetainDevice, succeed) \
     X(95, 12, ReleaseDevice, succeed) \
     X(100, 10, UnloadPlatformCompiler, succeed) \
-    X(107, 10, GetExtensionFunctionAddressForPlatform, no_extension)
+    X(107, 10, GetExtensionFunctionAddressForPlatform, find_extension)
 
 #define NAME_SLOT(slot, version, result, name, ...) SLOT_##name = slot,
 #define NAME_SHARED_SLOT(slot, version, name, implementation) SLOT_##name = slot,

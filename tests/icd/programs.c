@@ -41,6 +41,25 @@ Program *CreateProgramWithBinary(Context *context, uint32_t count, Device *const
     return CreateProgramWithSource(context, 1, binaries, lengths, error);
 }
 
+/* Takes SPIR-V up to 1.2, in the host's byte order. Each entry point becomes an empty kernel of that name. */
+Program *CreateProgramWithIL(Context *context, const void *module, size_t length, int *error) {
+    enum { MAGIC = 0x07230203, NEWEST = 0x10200, HEADER_WORDS = 5, OP_ENTRY_POINT = 15, WORDS_BEFORE_NAME = 3 };
+    const uint32_t *words = module;
+    size_t count = length / sizeof *words, at = HEADER_WORDS;
+    if (count < HEADER_WORDS || words[0] != MAGIC || words[1] > NEWEST) return fail(INVALID_VALUE, error);
+    struct text text;
+    open_text(&text);
+    for (size_t size; at < count && (size = words[at] >> 16) && at + size <= count; at += size)
+        if ((words[at] & 0xFFFF) == OP_ENTRY_POINT && size > WORDS_BEFORE_NAME)
+            fprintf(text.stream, "kernel void %.*s() {}\n", (int)((size - WORDS_BEFORE_NAME) * sizeof *words),
+                    (const char *)&words[at + WORDS_BEFORE_NAME]);
+    char *source = close_text(&text);
+    Program *program = at == count ? CreateProgramWithSource(context, 1, (const char **)&source, NULL, error)
+                                   : fail(INVALID_VALUE, error);
+    free(source);
+    return program;
+}
+
 static int build_real(const Program *program, const char *preamble, void **real) {
     char *source = miscompiled_source(program), *options = miscompiled_options(program);
     const char *parts[] = {preamble, source};
