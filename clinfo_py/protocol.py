@@ -138,21 +138,15 @@ class BuiltProgram(Struct, frozen=True):
     refusal: "Failure | None"
     seconds: float = 0
     kernels: tuple[BuiltKernel, ...] = ()
-    is_deferred: bool = False
 
 
 class BuildProgram(StreamingTask[BuiltProgram, LogPart], frozen=True):
-    """Build a user's source or SPIR-V in the device's context.
-
-    If the reply `is_deferred`, the driver is still making machine code after `seconds_for_code`, and the
-    worker is of no further use.
-    """
+    """Build a user's source or SPIR-V in the device's context."""
 
     device: Device
     content: bytes
     options: bytes
     is_spirv: bool
-    seconds_for_code: float
 
 
 class SessionTask(DeviceTask[Result], frozen=True):

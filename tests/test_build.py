@@ -6,10 +6,11 @@ import pytest
 from junitparser import JUnitXml
 
 from . import icd, runtimes, spirv
-from .machine import COMPILER
+from .machine import COMPILER, EXTENSIONS, VERSION
 
 # The simulator compiles twenty times as fast as PoCL.
 QUICK = "oclgrind" if "oclgrind" in runtimes.LIBRARIES else "any"
+IL_VERSION = 0x105B
 GOOD = "kernel void good(global int *out) { out[0] = 1; }\n"
 
 
@@ -166,28 +167,65 @@ def test_a_compiler_that_crashes_or_hangs_is_at_fault_and_the_rest_still_reports
     ]
 
 
-def test_a_driver_that_only_takes_long_over_machine_code_has_not_hung(machine):
+def test_a_compiler_that_never_finishes_the_machine_code_is_no_pass(machine):
     machine.add_driver("one", "spin at binary on 0", "hang at binary on 1", devices=2, backend=QUICK)
     result = machine.json("build", *write(machine, {"k.cl": GOOD}), "--timeout", "4")
-    assert [causes(device) for device in result.devices] == [["built"], ["driver"]]
-    assert (result.codes("warning"), result.codes("error")) == ({"code-deferred"}, {"driver-hung"})
+    assert [causes(device) for device in result.devices] == [["driver"], ["driver"]]
+    assert (result.status, result.codes("error")) == (1, {"driver-hung"})
 
 
-def test_spirv_is_no_pass_on_a_device_that_takes_none(machine):
-    machine.add_driver("one", backend=QUICK)
-    result = machine.run("build", *write(machine, {"k.spv": spirv.module()}))
-    assert (result.status, "k.spv: not built: the device takes no SPIR-V" in result.stdout) == (1, True)
+def test_a_crash_is_not_shown_with_what_was_printed_for_another_file(machine):
+    machine.add_driver("one", "crash at source CRASH", backend=QUICK)
+    names = write(machine, {"a.cl": "oops", "b.cl": f"// CRASH\n{GOOD}"})
+    (line,) = machine.json("build", *names).finding("driver-crashed")["evidence"]
+    assert "about to crash" in line
 
 
-def test_spirv_builds_where_the_device_takes_it(every_runtime):
-    files = {"k.spv": spirv.module(), "swapped.spv": spirv.module(order=">"), "cut.spv": spirv.module()[:-4]}
-    result = every_runtime.json("build", *write(every_runtime, files))
-    takers = [device for device in result.devices if "spirv" in device["features"]]
-    if not takers:
-        pytest.skip("no runtime here takes SPIR-V")
-    for device in takers:
-        assert causes(device) == ["built", "built", "source"]
-        assert device["builds"][0]["kernels"][0]["name"] == "nop"
+def test_spirv_builds_through_the_core_call_and_the_extension_and_is_no_pass_elsewhere(machine):
+    properties = {
+        (0, VERSION): icd.text("OpenCL 2.1 test"),
+        (1, EXTENSIONS): icd.text("cl_khr_il_program"),
+        **{(device, IL_VERSION): icd.text("SPIR-V_1.0 SPIR-V_1.2") for device in (0, 1)},
+    }
+    machine.add_driver("one", devices=3, backend=QUICK, properties=properties)
+    files = {
+        "k.spv": spirv.module(),
+        "swapped.spv": spirv.module(order=">"),
+        "cut.spv": spirv.module()[:-4],
+        "new.spv": spirv.module(minor=4),
+    }
+    result = machine.json("build", *write(machine, files))
+    taken = ["built", "built", "source", "feature"]
+    assert [causes(device) for device in result.devices] == [taken, taken, ["device"] * 4]
+    assert [device["builds"][1]["kernels"][0]["name"] for device in result.devices[:2]] == ["nop", "nop"]
+    assert "SPIR-V 1.4, and the device takes up to 1.2" in result.finding("feature-missing")["message"]
+    assert "the device takes no SPIR-V" in result.finding("not-built")["message"]
+
+
+def test_no_message_shows_the_copies_that_the_driver_was_given(machine):
+    machine.add_runtime("oclgrind")
+    files = {
+        "k.cl": '#include "h.h" junk\n#include "h.h"\nkernel void k() { struct {int y;} u; int a=u, b=s; }',
+        "h.h": "constant struct { int x; } s = {1};\nconstant int twice = 1;\n",
+    }
+    result = machine.run("build", write(machine, files)[0])
+    for words in ("k.cl:1: warning: extra", " at k.cl:3:19)", " at h.h:1:10)", "'h.h' included multiple"):
+        assert words in result.stdout, result
+    assert str(machine.temporary) not in result.stdout
+
+
+def test_a_header_that_an_option_includes_is_found_and_an_undefined_function_is_the_files_fault(machine):
+    machine.add_runtime("oclgrind")
+    write(machine, {"my headers/first.h": "int nowhere(void);\n#define ONE 1\n"})
+    kernel = "kernel void k(global int *a) {{ *a = {}; }}".format
+    names = write(machine, {"good.cl": kernel("ONE"), "bad.cl": kernel("nowhere()")})
+    result = machine.json("build", *names, "-I", "my headers", "--options", "-include first.h")
+    assert causes(result.devices[0]) == ["built", "source"]
+    assert "defined nowhere" in result.finding("source-rejected")["message"]
+
+
+def test_a_compilers_option_given_bare_is_pointed_to_its_place(machine):
+    machine.run("build", "k.cl", "-cl-std=CL2.0").assert_refused("--options")
 
 
 def test_a_log_of_megabytes_arrives_whole(quick):

@@ -1,6 +1,9 @@
 """How `build` reads its arguments, and what it makes of the logs of drivers that the tests cannot run."""
 
+import itertools
 import random
+import threading
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -15,7 +18,7 @@ from clinfo_py.sources.logs import parse_log
 from clinfo_py.sources.options import parse_options
 from clinfo_py.sources.spirv import read_module
 from clinfo_py.sources.staging import StagedFile
-from clinfo_py.worker.drivers import ptxas
+from clinfo_py.worker.drivers import building, ptxas
 
 from . import spirv
 
@@ -55,6 +58,11 @@ def test_a_warning_that_quotes_an_error_stays_a_warning(staged):
 def test_a_compilers_own_failure_is_told_from_a_users_error(staged):
     logs = ("IGC: Internal Compiler Error: Segmentation violation", "1:1:2: error: internal error")
     assert [causes.has_internal_error(parse_log(log, staged.locate)) for log in logs] == [True, False]
+
+
+def test_pocls_word_on_recursion_is_an_error(staged):
+    log = "Recursion detected in function: 'f'"
+    assert shown(log, staged) == [f"k.cl: error: {log}"]
 
 
 def test_names_that_are_not_the_files_stay(staged):
@@ -165,6 +173,7 @@ def test_spirv_that_no_driver_can_take_is_told_from_a_sound_module():
         (b"x", {"files": "."}, "folder"),
         (b"x", {"files": []}, "at least one"),
         (b"x", {"includes": "absent"}, "-I 'absent'"),
+        (b"x", {"options": "-w -I"}, "names no folder"),
         (b"x", {"defines": "1X=2"}, "-D '1X=2'"),
         (b"x", {"defines": "A B"}, "NAME=VALUE"),
         (b"x", {"source": "saved.json"}, "--from"),
@@ -174,6 +183,29 @@ def test_bad_input_is_refused_before_a_driver_is_loaded(tmp_path, content, argum
     (file := tmp_path / "k.cl").write_bytes(content)
     with pytest.raises(clinfo_py.UsageError, match=words):
         clinfo_py.build(**{"files": file} | arguments)
+
+
+@pytest.mark.parametrize("typed", ['-I"a b"', "-I 'a b'", '"-Ia b"', "'-I a b'", r"-Ia\ b", '"-I" "a b"'])
+def test_a_folder_in_the_options_is_found_however_it_is_quoted(tmp_path, monkeypatch, typed):
+    monkeypatch.chdir(tmp_path)
+    Path("a b").mkdir()
+    options = parse_options((), (), [f'-w {typed} -DX="1 -I."'])
+    assert (options.folders, options.others) == ((Path("a b"),), '-w -DX="1 -I."')
+
+
+def test_finished_linkers_restart_the_clock_only_once_for_each_kernel(monkeypatch):
+    steps, is_done = [], threading.Event()
+
+    def step(*call):
+        steps.append(call)
+        if len(steps) > 3:
+            is_done.set()
+
+    monkeypatch.setattr(building, "step", step)
+    monkeypatch.setattr(building, "_time_of_children", itertools.count().__next__)
+    monkeypatch.setattr(building.opencl, "function", lambda _: lambda *_: int(not is_done.wait(30)))
+    building._generate_code(0, 3)
+    assert len(steps) == 1 + 3
 
 
 def test_an_entry_without_a_column_names_only_the_line():

@@ -127,6 +127,8 @@ def _advice(arguments: list[str]) -> str:
     was_left_out = arguments[0] not in sys.argv[1:2]
     if was_left_out and any(word in COMMANDS for word in arguments[1:]):
         return "Put the command before its options."
+    if arguments[0] == "build" and any(word.startswith(("-cl-", "-W")) for word in arguments):
+        return "The compiler's options go in --options, as in --options '-cl-std=CL2.0 -Werror'."
     return f"See `clinfo-py{f' {arguments[0]}' if arguments[0] in COMMANDS else ''} --help`."
 
 

@@ -9,7 +9,7 @@ from ..properties.query import strings
 from ..protocol import BuildProgram, BuiltProgram, Failure, LogPart
 from ..report.builds import Build, Cause, LogEntry
 from ..sources import causes
-from ..sources.logs import parse_log
+from ..sources.logs import ROUTINE
 from ..sources.staging import StagedFile
 from ..units import count
 from .device import DeviceProbe
@@ -19,12 +19,10 @@ from .pool import PoolClient
 # A compiler that fails on this is broken. One that fails on it only with the user's options rejects those.
 CONTROL_KERNEL = b"__kernel void control_(__global int *out_) { *out_ = 1; }\n"
 BROKEN = "the compiler fails even on a trivial kernel"
-# The part of --timeout that a driver gets for the machine code which it would make at the first launch.
-TIMEOUT_FOR_CODE = 1 / 3
-INVALID_VALUE = -30
+INVALID_VALUE, INVALID_KERNEL_NAME = -30, -46
 OUT_OF_MEMORY = {-5, -6}
 # The codes with which a driver refuses a program, its options or one of its kernels.
-REJECTIONS = {-11, -42, -43, -45, -46, -47}
+REJECTIONS = {-11, -42, -43, -45, -47}
 
 
 class Compiler:
@@ -49,7 +47,7 @@ class Compiler:
         if module and (lack := causes.lack_for_module(self._device, module)):
             return replace(build, cause="feature", reason=lack)
         outcome, log = self._run(staged.content, staged.options, is_spirv=bool(module))
-        build = replace(build, log=parse_log(log, staged.locate))
+        build = replace(build, log=staged.read_log(log))
         if isinstance(outcome, BuiltProgram):
             build = replace(build, seconds=round(outcome.seconds, 4))
             # Intel's runtime reports success after an error of its assembler.
@@ -67,24 +65,20 @@ class Compiler:
             # The log is sent again as the build goes on.
             parts[:] = [*(parts if part.start else ()), part.text]
 
-        seconds = self._client.pool.supervisor.budget.timeout * TIMEOUT_FOR_CODE
-        task = BuildProgram(
-            self._device, content, options.encode(errors="surrogateescape"), is_spirv, seconds
-        )
+        task = BuildProgram(self._device, content, options.encode(errors="surrogateescape"), is_spirv)
         try:
-            program = self._client.stream(task, keep, full_timeout=True)
+            return self._client.stream(task, keep, full_timeout=True), "".join(parts)
         except Fault as fault:
+            # What the worker has printed includes the counts of errors in earlier files.
+            fault.evidence = tuple(each for each in fault.evidence if not ROUTINE.fullmatch(each))
             return fault, "".join(parts)
-        if program.is_deferred:
-            self._client.kill()
-        return program, "".join(parts)
 
     def _with_kernels(self, build: Build, program: BuiltProgram) -> Build:
         kernels = tuple(
             replace(each, excesses=tuple(causes.excesses(self._device, each)))
             for each in sorted(program.kernels, key=lambda each: each.name)
         )
-        build = replace(build, kernels=kernels, is_deferred=program.is_deferred)
+        build = replace(build, kernels=kernels)
         if not (excesses := [f"{each.name} {excess}" for each in kernels for excess in each.excesses]):
             return replace(build, outcome="built")
         return replace(build, cause="limit", reason="the kernel " + "; the kernel ".join(excesses))
@@ -121,6 +115,8 @@ class Compiler:
             return self._record(_as_fault(outcome.refusal, said), file.name, "driver")
         if errors or not outcome.refusal:
             return "source", f"it has {count(len(errors), 'error')}"
+        if outcome.status == INVALID_KERNEL_NAME:
+            return "source", f"a kernel may call a function that is defined nowhere: {outcome.refusal.text}"
         if outcome.status in REJECTIONS or (file.module and outcome.status == INVALID_VALUE):
             return "source", f"the driver rejects it: {outcome.refusal.text}"
         return self._record(_as_fault(outcome.refusal, ""), file.name, "driver")

@@ -54,8 +54,7 @@ class BuiltKernel(Struct, frozen=True):
 class Build(Struct, frozen=True):
     """One file on one device. Unless it is "built", it has a `cause`, and a `reason` in words.
 
-    `options` are those that the user gave. `seconds` is the time that the whole file took. It
-    `is_deferred` if the machine code, which the driver makes at a launch, took too long to wait for.
+    `options` are those that the user gave. `seconds` is the time that the whole file took.
     """
 
     file: str
@@ -66,4 +65,3 @@ class Build(Struct, frozen=True):
     seconds: float | None = None
     kernels: tuple[BuiltKernel, ...] = ()
     log: tuple[LogEntry, ...] = ()
-    is_deferred: bool = False

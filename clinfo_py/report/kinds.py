@@ -213,12 +213,11 @@ STRESS_NO_TEMPERATURE = _add(FindingKind("stress-no-temperature", "warning", "No
 
 _section("build")
 SOURCE_REJECTED = _add(FindingKind("source-rejected", "error", "The file has errors", concerns_file=True))
-OPTIONS_REJECTED = _add(FindingKind("options-rejected", "error", "The compiler builds a trivial kernel, but not with these options", "Mend the options, or choose with --device the devices that they are meant for.", concerns_file=True))
+OPTIONS_REJECTED = _add(FindingKind("options-rejected", "error", "The compiler builds a trivial kernel, but not with these options", "Mend the options, or choose with --device the devices that they are meant for. A macro whose value has spaces goes with -D, not in --options.", concerns_file=True))
 FEATURE_MISSING = _add(FindingKind("feature-missing", "error", "The file uses something that the device lacks, such as double precision", "Do without it on this device, or choose other devices with --device.", concerns_file=True))
 KERNEL_TOO_LARGE = _add(FindingKind("kernel-too-large", "error", "A kernel needs more memory or a larger work-group than the device has", concerns_file=True))
 NOT_BUILT = _add(FindingKind("not-built", "error", "The file was not tried, as on a device without a compiler, or without SPIR-V", "Choose other devices with --device.", concerns_file=True))
 NO_KERNEL = _add(FindingKind("no-kernel", "warning", "The file builds, and holds no kernel", "If it should, look for a missing `kernel`, or for an #if that needs a -D.", concerns_file=True))
-CODE_DEFERRED = _add(FindingKind("code-deferred", "warning", "The file builds, but the driver's last step of compiling was not waited for", "That is usual for a large file on PoCL. To wait longer, raise --timeout.", concerns_file=True))
 
 _section("pick")
 PICK_COMPROMISE = _add(FindingKind("pick-compromise", "warning", "The picked device has a drawback, or a better one was passed over", is_verdict=True, is_momentary=True))

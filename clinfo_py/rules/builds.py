@@ -43,9 +43,6 @@ def _about_build(device: Device, build: Build) -> Iterator[Finding]:
         yield kind.finding(device.id, f"{build.file}: {build.reason}.", evidence=evidence)
     elif build.outcome == "built" and not build.kernels:
         yield kinds.NO_KERNEL.finding(device.id, f"{build.file}: it builds, but holds no kernel.")
-    elif build.is_deferred:
-        message = f"{build.file}: it builds, but the driver had not yet finished its machine code."
-        yield kinds.CODE_DEFERRED.finding(device.id, message)
 
 
 def _untried(report: Report, device: Device) -> Iterator[Finding]:

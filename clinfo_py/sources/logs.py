@@ -39,7 +39,7 @@ NUMBERED = re.compile(r" *[0-9]* \|(?: .*)?")
 UNMARKED_ERROR = re.compile(
     r"Cannot find symbol |JIT session error: |Invalid build option|Unrecognized build options"
     r"|Error in processing command line|Unknown build option|Error parsing value of "
-    r"|.{0,99}Unresolved external reference"
+    r"|.{0,99}Unresolved external reference|Recursion detected in function"
 )
 # What a driver says of every build, and ptxas's figures, which NVIDIA's driver may cut within a word.
 ROUTINE = re.compile(

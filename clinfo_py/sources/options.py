@@ -1,5 +1,6 @@
 """Reads the values of -I, -D and --options."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +10,10 @@ from ..errors import UsageError
 from ..host.files import text_of
 from ..units import expand_path
 
-WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
-# Other words are matched too, so that an -I within quotes is passed over.
-FOLDER_OR_WORD = re.compile(rf"-I\s*({WORD})|{WORD}")
+# On Windows a backslash before a space is the end of a folder's name.
+ESCAPED_SPACE = r"\\( )" if os.sep == "/" else r"(?!)()"
+QUOTED = re.compile(rf"""'([^']*)'|"([^"]*)"|{ESCAPED_SPACE}""")
+WORD = re.compile(rf"(?:{QUOTED.pattern}|\S)+")
 MACRO = re.compile(r"\s*([^\W\d]\w*(?:\([\w\s,.]*\))?)\s*(?:=([^\r\n\0]*))?")
 # Every driver splits its options in a way of its own, and some crash on quotes. This much they all take.
 PORTABLE = re.compile(r"[\w.+=/:-]+", re.ASCII)
@@ -34,11 +36,14 @@ def parse_options(includes: Sequence[str], defines: Sequence[str], options: Sequ
     given, others = " ".join(options), []
     if "\0" in given:
         raise UsageError("--options cannot hold a null character.")
-    for word in FOLDER_OR_WORD.finditer(given):
-        if word[1]:
-            folders.append(Path(expand_path(re.sub(r"""(["'])(.*?)\1""", r"\2", word[1]))))
+    words = (found[0] for found in WORD.finditer(given))
+    for word in words:
+        if not (plain := _unquoted(word)).startswith("-I"):
+            others.append(word)
+        elif name := plain.removeprefix("-I").lstrip() or _unquoted(next(words, "")):
+            folders.append(Path(expand_path(name)))
         else:
-            others.append(word[0])
+            raise UsageError("The -I in --options names no folder.")
     shown = [*(f"-I {name}" for name in includes), *(f"-D {each}" for each in defines), given]
     return BuildOptions(
         tuple(dict.fromkeys(filter(is_folder, folders))),
@@ -46,6 +51,10 @@ def parse_options(includes: Sequence[str], defines: Sequence[str], options: Sequ
         " ".join(others),
         text_of(" ".join(shown).strip()),
     )
+
+
+def _unquoted(word: str) -> str:
+    return QUOTED.sub(r"\1\2\3", word)
 
 
 def is_folder(path: Path) -> bool:

@@ -9,10 +9,15 @@ import contextlib
 import os
 import re
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..host.files import text_of
+from ..report.builds import LogEntry
 from .files import COMPUTED_INCLUDE, LITERAL_INCLUDE, KernelFile, Text, shown_path
+from .logs import parse_log
 from .options import PORTABLE, BuildOptions, is_folder
 
 # What drivers call the source that they are handed.
@@ -23,6 +28,9 @@ DRIVERS_NAMES = re.compile(
     r"|.*[/\\]tempfile[-_][\w-]+\.cl"  # PoCL
     r"|.*[/\\](?:input[/\\]Compile\w*Source\w*(?:\.cl)?|OCL\w+\.cl)"  # AMD
 )
+# Where clang's messages name a file: a type without a name, and a header without a guard.
+UNNAMED_TYPE = re.compile(r"(\((?:unnamed|anonymous|lambda)(?: \w+)? at )(.+?):([0-9]{1,9})(?=:[0-9]+\))")
+REPEATED_HEADER = re.compile(r"(?<=^').+(?=' included multiple times)")
 
 
 class StagedFile:
@@ -43,7 +51,9 @@ class StagedFile:
 
     def _stage(self, main: Text) -> None:
         texts = [main, *self.file.headers.values()]
-        must_search = any(COMPUTED_INCLUDE.search(each.content) for each in texts)
+        must_search = "-include" in self.given.others or any(
+            COMPUTED_INCLUDE.search(each.content) for each in texts
+        )
         targets = {path: path for path in self.file.headers}
         # A header that is reached both as a copy and as itself would get past its #pragma once.
         if targets and (not must_search or any(each.is_recoded for each in texts[1:])):
@@ -61,7 +71,7 @@ class StagedFile:
                 lines.append(f"#define {name} {value}" + ("/**/\n" if value.endswith("\\") else "\n"))
         # A driver whose cache is on has never seen this option.
         words.append(f"-D CLINFO_PY_BUILD_{self._token}")
-        if b"include" in main.content:
+        if must_search or b"include" in main.content:
             folders = (self._for_driver(each, must_search) for each in self.file.folders)
             words += [f"-I {folder}" for folder in folders if folder]
         self._preamble = [*lines, f'#line 1 "{self._token}"\n'] if lines else []
@@ -88,6 +98,30 @@ class StagedFile:
         name = portable or paths[0].as_posix()
         self._folders[text_of(name).rstrip("/") + "/"] = folder
         return portable or (f'"{name}"' if is_needed else None)
+
+    def read_log(self, log: str) -> tuple[LogEntry, ...]:
+        """Return the entries of a compiler's log, as they are for the user's own files."""
+        return tuple(map(self._restored, parse_log(log, self.locate)))
+
+    def _restored(self, entry: LogEntry) -> LogEntry:
+        message = UNNAMED_TYPE.sub(
+            lambda found: "{}{}:{}".format(found[1], *self.locate(found[2], int(found[3]))), entry.message
+        )
+        message = REPEATED_HEADER.sub(lambda found: self.locate(found[0], 0)[0], message)
+        if entry.line and (entry.file, entry.line) in self._redirected_lines:
+            return replace(entry, message=message, column=0, excerpt="")
+        return replace(entry, message=message)
+
+    @cached_property
+    def _redirected_lines(self) -> set[tuple[str, int]]:
+        """The #include lines whose text and columns are not the user's when the compiler reads them."""
+        return {
+            (text.name, number)
+            for text in (self.file.text, *self.file.headers.values())
+            if text and text.includes
+            for number, line in enumerate(text.content.splitlines(), 1)
+            if (found := LITERAL_INCLUDE.match(line)) and found[1] in text.includes
+        }
 
     def locate(self, logged: str, line: int) -> tuple[str, int]:
         """Return the file and the line by which the user knows a place that a log names."""

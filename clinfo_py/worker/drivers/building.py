@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import os
 import sys
 import threading
 import time
@@ -25,8 +26,7 @@ WORK_GROUP_SIZE, COMPILE_WORK_GROUP_SIZE, LOCAL_MEM_SIZE = 0x11B0, 0x11B1, 0x11B
 PREFERRED_WORK_GROUP_SIZE_MULTIPLE, PRIVATE_MEM_SIZE, SPILL_MEM_SIZE_INTEL = 0x11B3, 0x11B4, 0x4109
 INVALID_VALUE, INVALID_OPERATION = -30, -59
 LONGEST_LOG, LOG_PART = 256 * MIB, MIB
-# A driver is working if, in this last part of its time, it uses this share of a processor.
-WATCHED_PART, LEAST_BUSY = 0.25, 0.02
+PROGRESS_INTERVAL = 0.25
 
 
 def build_program(task: BuildProgram) -> BuiltProgram:
@@ -36,7 +36,7 @@ def build_program(task: BuildProgram) -> BuiltProgram:
         built = _build(context, program, task, start)
     except Refused as error:
         built = BuiltProgram(error.code, error.failure, time.perf_counter() - start)
-    if program and not built.is_deferred:
+    if program:
         opencl.call("clReleaseProgram", program)
     return built
 
@@ -51,8 +51,8 @@ def _build(context: Context, program: int, task: BuildProgram, start: float) -> 
     finally:
         _send_log(context, program)
     kernels = tuple(_describe(context, each, tells_spills) for each in _create_kernels(context, program))
-    if kernels and not _generate_code(program, task.seconds_for_code):
-        return BuiltProgram(0, None, time.perf_counter() - start, kernels, is_deferred=True)
+    if kernels:
+        _generate_code(program, len(kernels))
     seconds, warnings = time.perf_counter() - start, ""
     if has_ptxas:
         kernels, warnings = ptxas.with_figures(kernels, context, program, options, partial(_log_of, context))
@@ -110,27 +110,33 @@ def _send_log(context: Context, program: int, addition: str = "") -> None:
         emit(LogPart(start, log[start : start + LOG_PART]))
 
 
-def _generate_code(program: int, seconds: float) -> bool:
+def _generate_code(program: int, kernel_count: int) -> None:
     """Ask for the binary's size, so that a driver which would compile at the first launch does so now.
 
-    Return False if the driver is still working after that many seconds. One that is idle has hung, and is
-    waited for until the command ends this worker.
+    PoCL takes minutes over a large file, and runs a linker after each kernel. So the end of a child process
+    restarts the clock, at most once for each kernel.
     """
     name, codes = "clGetProgramInfo", []
     get = opencl.function(name)
     arguments = (program, PROGRAM_BINARY_SIZES, sizeof(c_size_t), byref(c_size_t()), None)
-    step(name, "CL_PROGRAM_BINARY_SIZES")
     call = threading.Thread(target=lambda: codes.append(get(*arguments)), daemon=True)
-    call.start()
-    call.join(seconds * (1 - WATCHED_PART))
-    used = time.process_time()
-    call.join(seconds * WATCHED_PART)
-    if call.is_alive() and time.process_time() - used > seconds * WATCHED_PART * LEAST_BUSY:
-        return False
+    for number in range(kernel_count + 1):
+        step(name, "CL_PROGRAM_BINARY_SIZES")
+        before = _time_of_children()
+        if not number:
+            call.start()
+        while call.is_alive() and _time_of_children() == before:
+            call.join(PROGRESS_INTERVAL)
+        if not call.is_alive():
+            break
     call.join()
     if codes[0] not in {INVALID_VALUE, INVALID_OPERATION}:
         opencl.check(name, codes[0], "CL_PROGRAM_BINARY_SIZES")
-    return True
+
+
+def _time_of_children() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def kernel_figure(context: Context, kernel: int, query: int) -> int | None:
