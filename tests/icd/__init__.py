@@ -70,6 +70,10 @@ The other faults have no place.
     clash                    aborts at load if another driver with `clash` is in the process (*)
     log-contexts             appends a line with the device's index to `<library>.contexts` for every
                              attempt to create a context
+    log-commands             appends to `<library>.commands`, for each command that `throttle` concerns: the
+                             device's index, the command's type, its bytes, and its start and end in ns
+    log-pinning              appends to `<library>.pinning`, for each buffer with CL_MEM_ALLOC_HOST_PTR, a bit
+                             mask of the processors on which the calling thread may run
     idle-fill                clEnqueueFillBuffer succeeds at once, with a valid event, and does nothing
     idle-byte-fill           the same, for one-byte patterns only
     idle-copy                the same for clEnqueueCopyBuffer
@@ -167,6 +171,8 @@ NVML_READINGS = {
     "bus_width",
     "memory_clock_mhz",
     "core_clock_mhz",
+    "highest_core_clock_mhz",
+    "cores",
     "compute_mode",
     "processes",
     "display_active",

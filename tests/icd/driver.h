@@ -102,6 +102,7 @@ int inject_for_source(const Device *device, const char *source);
 const struct setting *fault(const char *key, const Device *device);
 bool kernel_fault(const char *key, const Device *device, const char *kernel_name);
 bool mishandles(const char *what, const void *object);
+void append_text(const char *suffix, const char *text);
 void append_line(const char *suffix, int number);
 void abort_on_clash(void);
 

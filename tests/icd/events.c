@@ -64,6 +64,13 @@ int finish(struct command *command, Event **event) {
     for (int i = 0; ran && i < MAX_ARGUMENTS; i++)
         if (command->memories[i]) corrupt(command->memories[i]);
     uint64_t end = throttle(command);
+    const Device *device = command->queue->object.device;
+    if (command->throttled_bytes && fault("log-commands", device)) {
+        char text[128];
+        snprintf(text, sizeof text, "%d %d %.0f %.0f %.0f", (int)device->index, (int)command->type,
+                 (double)command->throttled_bytes, (double)command->start, (double)end);
+        append_text("commands", text);
+    }
     if (event) {
         *event = create(sizeof **event, command->queue, NULL, NULL);
         (*event)->type = command->type;

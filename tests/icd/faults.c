@@ -25,12 +25,18 @@ bool mishandles(const char *what, const void *object) {
     return kernel_fault("mishandle", ((const Object *)object)->device, what);
 }
 
-void append_line(const char *suffix, int number) {
+void append_text(const char *suffix, const char *text) {
     char *path = log_path(suffix);
     int file = open(path, O_WRONLY | O_CREAT | O_APPEND, 0666);
-    dprintf(file, "%d\n", number);
+    dprintf(file, "%s\n", text);
     close(file);
     free(path);
+}
+
+void append_line(const char *suffix, int number) {
+    char text[16];
+    snprintf(text, sizeof text, "%d", number);
+    append_text(suffix, text);
 }
 
 static void sleep_milliseconds(uint64_t milliseconds) {

@@ -13,7 +13,7 @@ PLACED = re.compile(
     rf"|binary|wait|exit|(?:platform-)?property (?:any|{NUMBER})|source .+)"
 )
 WITH_NUMBERS = re.compile(
-    r"clash|log-contexts|only-when-optimising|flip-read|idle-(?:fill|byte-fill|copy)"
+    r"clash|log-(?:contexts|commands|pinning)|only-when-optimising|flip-read|idle-(?:fill|byte-fill|copy)"
     rf"|(?:allocation-limit|lazy-allocation-limit|alias-buffers) {NUMBER}|throttle {POSITIVE}"
     rf"|kernel-group-limit {POSITIVE}"
     rf"|stuck-bit {NUMBER} [0-7]|alias {POSITIVE} {POSITIVE}"

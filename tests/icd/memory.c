@@ -107,6 +107,7 @@ Memory *CreateBuffer(Context *context, uint64_t flags, size_t size, void *host, 
     if ((limit && size > limit->first) || bytes_in_use(device) + size > advertised(device, DEVICE_GLOBAL_MEM_SIZE))
         return fail(MEM_OBJECT_ALLOCATION_FAILURE, error);
     if (flags & MEM_USE_HOST_PTR && mishandles("host-pointer", context)) flags ^= MEM_USE_HOST_PTR | MEM_COPY_HOST_PTR;
+    if (flags & MEM_ALLOC_HOST_PTR && fault("log-pinning", device)) append_line("pinning", allowed_processors());
     void *shared = shared_buffer(device, size);
     /* corrupt() needs host access whatever the application asked for. */
     void *real = shared ? shared : REAL(CreateBuffer)(backend.context, flags & ~MEM_HOST_ACCESS, size, host, error);

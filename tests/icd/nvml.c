@@ -202,8 +202,10 @@ int nvmlDeviceGetTemperatureThreshold(Gpu gpu, unsigned threshold, unsigned *val
 }
 
 int nvmlDeviceGetMaxClockInfo(Gpu gpu, unsigned clock, unsigned *value) {
-    return clock == CLOCK_MEMORY ? reading(gpu, "memory_clock_mhz", value) : NOT_SUPPORTED;
+    return reading(gpu, clock == CLOCK_MEMORY ? "memory_clock_mhz" : "highest_core_clock_mhz", value);
 }
+
+int nvmlDeviceGetNumGpuCores(Gpu gpu, unsigned *value) { return reading(gpu, "cores", value); }
 
 int nvmlDeviceGetClockInfo(Gpu gpu, unsigned clock, unsigned *value) {
     return clock == CLOCK_MEMORY ? NOT_SUPPORTED : reading(gpu, "core_clock_mhz", value);

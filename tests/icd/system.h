@@ -32,6 +32,8 @@ char *close_text(struct text *text);
 uint64_t random_number(void);
 /* Until that many nanoseconds of CLOCK_MONOTONIC. */
 void sleep_until(uint64_t moment);
+/* A bit for each of the first 31 processors on which this thread may run. */
+int allowed_processors(void);
 void forgo_core_dump(void);
 /* Starts a process that keeps the inherited pipes and ignores requests to end, and returns its id. */
 int start_grandchild(void);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -50,6 +51,14 @@ uint64_t random_number(void) {
 void sleep_until(uint64_t moment) {
     struct timespec deadline = {moment / 1000000000, moment % 1000000000};
     while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL)) continue;
+}
+
+int allowed_processors(void) {
+    cpu_set_t set;
+    int bits = 0;
+    sched_getaffinity(0, sizeof set, &set);
+    for (int number = 0; number < 31; number++) bits |= CPU_ISSET(number, &set) << number;
+    return bits;
 }
 
 void forgo_core_dump(void) { prctl(PR_SET_DUMPABLE, 0); }

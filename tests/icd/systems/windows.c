@@ -89,6 +89,8 @@ void sleep_until(uint64_t moment) {
     }
 }
 
+int allowed_processors(void) { return 0; }
+
 void forgo_core_dump(void) {}
 
 int start_grandchild(void) {
