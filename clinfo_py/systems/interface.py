@@ -6,6 +6,7 @@ import os
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 if TYPE_CHECKING:
@@ -158,6 +159,10 @@ class System(ABC):
     def usable_processors(self) -> int:
         """Return how many processors this process can keep busy."""
         return os.cpu_count() or 1
+
+    def running_near(self, address: str) -> AbstractContextManager[None]:
+        """Return a context in which this thread's new memory comes from the NUMA node of this card."""
+        return nullcontext()
 
     def others_processor_seconds(self) -> float:
         """Return a running total of other processes' time, per processor that this one may use."""

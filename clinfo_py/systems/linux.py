@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 assert sys.platform == "linux"
@@ -72,6 +73,20 @@ class Linux(Posix):
         from ..host.cgroups import processor_quotas
 
         return min([len(os.sched_getaffinity(0)), *processor_quotas()])
+
+    @contextmanager
+    def running_near(self, address: str) -> Iterator[None]:
+        from ..host.numa import processors_near
+
+        # Pages come from the node of the thread that first uses them. Containers forbid set_mempolicy.
+        allowed = os.sched_getaffinity(0)
+        with suppress(OSError):
+            os.sched_setaffinity(0, allowed & processors_near(address) or allowed)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                os.sched_setaffinity(0, allowed)
 
     def others_processor_seconds(self) -> float:
         from ..host import files

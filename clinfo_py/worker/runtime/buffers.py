@@ -3,12 +3,15 @@
 import gc
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyopencl as cl
 from numpy.typing import NDArray
 
+from ...report import Device
+from ...systems import system
 from ...units import KIB, power_of_two_below
 from ..channel import step
 from ..drivers import opencl
@@ -16,6 +19,7 @@ from ..failures import OUT_OF_MEMORY_CODES, Refused
 from .patterns import Words
 
 SMALLEST_RETRY = 256 * KIB
+PAGE = 4 * KIB
 
 Result = TypeVar("Result")
 
@@ -26,9 +30,9 @@ class Buffers:
     `ceiling` is the largest buffer worth asking for, and `refused` the smallest that the driver refused.
     """
 
-    def __init__(self, context: cl.Context, queue: cl.CommandQueue, largest: int) -> None:
-        self._context, self._queue = context, queue
-        self.ceiling = largest or sys.maxsize
+    def __init__(self, context: cl.Context, queue: cl.CommandQueue, device: Device) -> None:
+        self._context, self._queue, self._address = context, queue, device.card_address
+        self.ceiling = device.integer("CL_DEVICE_MAX_MEM_ALLOC_SIZE") or sys.maxsize
         self.refused: int | None = None
         self._largest_request = 0
         self._shared: dict[int, cl.Buffer] = {}
@@ -53,12 +57,15 @@ class Buffers:
         return self._shared[slot]
 
     def pinned(self, slot: int, size: int) -> Words:
-        """Return host memory that the driver allocated, and so can reach without a copy of its own."""
+        """Return host memory near the card, which the driver allocated and so can reach without a copy."""
         if slot not in self._pinned or self._pinned[slot].nbytes < size:
             self._pinned.pop(slot, None)
-            buffer = self.allocate(size, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR)
-            step("clEnqueueMapBuffer")
-            self._pinned[slot] = self.map(buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, size)
+            with system.running_near(self._address) if self._address else nullcontext():
+                buffer = self.allocate(size, cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR)
+                step("clEnqueueMapBuffer")
+                self._pinned[slot] = self.map(buffer, cl.map_flags.READ | cl.map_flags.WRITE, 0, size)
+                # Some drivers get their pages only now.
+                self._pinned[slot][:: PAGE // 4] = 0
         return self._pinned[slot][: size // 4]
 
     def image(self, shape: tuple[int, int]) -> cl.Image:

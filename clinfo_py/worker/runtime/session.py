@@ -25,7 +25,7 @@ class Session:
         self.queue = self._timed_queue()
         self.tuning = Tuning.for_device(self.device)
         self.programs = Programs(context, self.queue, self.tuning)
-        self.buffers = Buffers(self.context, self.queue, self.device.integer("CL_DEVICE_MAX_MEM_ALLOC_SIZE"))
+        self.buffers = Buffers(self.context, self.queue, self.device)
         self.kernel_verifier = KernelVerifier(self.buffers, self.programs, self.queue, self.tuning)
         self._host_verifier = HostVerifier(self.buffers)
         self.use_kernels = True
