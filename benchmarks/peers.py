@@ -18,7 +18,12 @@ CLPEAK_TESTS = {
     "fp32": "single_precision_compute",
     "fp64": "double_precision_compute",
     "fp16": "half_precision_compute",
+    "mixed": "mixed_precision_compute",
     "int32": "integer_compute",
+    "int24": "integer_compute_fast",
+    "int16": "integer_compute_short",
+    "int8": "integer_compute_char",
+    "dot8": "integer_compute_int8_dp",
     "local": "local_memory_bandwidth",
     "image": "image_memory_bandwidth",
     "latency": "kernel_launch_latency",
@@ -55,7 +60,10 @@ def clpeak_figures(entries):
         "d2h": values("transfer_bandwidth", "enqueueread"),
     }
     figures = {name: max(found) * 1e9 for name, found in best.items() if found}
-    return figures | {"latency": values(CLPEAK_TESTS["latency"], "roundtrip")[0] / 1e6}
+    times = {"latency": "roundtrip", "dispatch": "dispatch"}
+    return figures | {
+        name: values(CLPEAK_TESTS["latency"], metric)[0] / 1e6 for name, metric in times.items()
+    }
 
 
 def read_beside_clpeak(device, rounds):
@@ -115,7 +123,7 @@ def main():
             their_seconds, entries = clpeak(device, *BANDWIDTH_TESTS, *options)
             name = " ".join(["clpeak's global and transfer tests", *options])
             times.append([name, f"{their_seconds:.2f} s", f"{their_seconds / seconds:.1f} x `bench`"])
-        others = [f"--{test.replace('_', '-')}" for name, test in CLPEAK_TESTS.items() if name != "read"]
+        others = [f"--no-{option.removeprefix('--')}" for option in BANDWIDTH_TESTS]
         peers["clpeak"] = clpeak_figures(entries + clpeak(device, *others)[1])
     if shutil.which("clinfo"):
         ours, theirs = race(

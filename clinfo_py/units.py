@@ -108,10 +108,15 @@ def format_size(size: int) -> str:
 
 
 def figure_and_unit(value: float, unit: str) -> tuple[str, str]:
-    """Format a time in microseconds or a rate in giga-units, with four significant digits or more."""
-    scaled, label = (value * 1e6, "us") if unit == "s" else (value / 1e9, f"G{unit}")
-    decimals = max(3 - math.floor(math.log10(scaled)), 0) if scaled > 0 else 0
-    return f"{scaled:.{min(decimals, 6)}f}", label
+    """Format a time in us or ns, or a rate in giga-units, with four significant digits or more."""
+    as_time = (value * 1e9, "ns") if 0 < value < 1e-6 else (value * 1e6, "us")
+    scaled, label = as_time if unit == "s" else (value / 1e9, f"G{unit}")
+    return four_digits(scaled), label
+
+
+def four_digits(number: float) -> str:
+    decimals = max(3 - math.floor(math.log10(number)), 0) if number > 0 else 0
+    return f"{number:.{min(decimals, 6)}f}"
 
 
 def sweep_scale(unit: str) -> tuple[float, str]:

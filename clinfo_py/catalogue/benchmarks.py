@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import clinfo_py
 
 from ..errors import UsageError, suggestion
-from .needs import COMPILER, FILL, FP16, FP64, IMAGES, LARGE_LOCAL_MEMORY, Need
+from ..units import GIB, MIB
+from .needs import COMPILER, DOT_PRODUCT, FILL, FP16, FP64, IMAGES, LARGE_LOCAL_MEMORY, Need
 
 if TYPE_CHECKING:
     import clinfo_py.worker.benchmarks
 
     from ..worker.benchmarks.workload import Workload
+
+
+# The kinds of arithmetic unit whose peak is known for some cards.
+Multiplier = Literal["float", "double", "integer", "dot"]
 
 
 class Benchmark(NamedTuple):
@@ -26,11 +31,14 @@ class Benchmark(NamedTuple):
     # From the general to the particular. If its kernel does not build, the device has lost the last of them.
     needs: tuple[Need, ...] = ()
     # What the figure cannot exceed. "duplex" is the link in both directions.
-    limit: Literal["memory", "link", "duplex"] | None = None
+    limit: Literal["memory", "link", "duplex"] | Multiplier | None = None
     # The device buffers of --size bytes that it allocates. With none, --size does not apply.
     buffers: int = 1
     # The buffers of that size that its timed commands touch, on a device that shares the host's memory.
     touched: int = 1
+    largest_default: int = 4 * GIB
+    # Whether the host's processor sets its pace.
+    is_paced_by_host: bool = False
     is_default: bool = False
     # Whether every healthy card reaches half of the memory's limit in it.
     reaches_limit: bool = False
@@ -42,6 +50,11 @@ class Benchmark(NamedTuple):
     @property
     def crosses_link(self) -> bool:
         return self.limit in {"link", "duplex"}
+
+    @property
+    def shares_host(self) -> bool:
+        """Whether the same test on another card would change its figure."""
+        return self.crosses_link or self.is_paced_by_host
 
 
 KERNELS = (COMPILER,)
@@ -62,11 +75,18 @@ BENCHMARKS = {row.name: row for row in (
     Benchmark("bidirectional", "transfer", lambda: clinfo_py.worker.benchmarks.transfer.Duplex, "bytes sent + received", limit="duplex", buffers=2, touched=2),
     Benchmark("map", "transfer", lambda: clinfo_py.worker.benchmarks.mapping.Map, "bytes mapped", limit="link", touched=2),
     Benchmark("unmap", "transfer", lambda: clinfo_py.worker.benchmarks.mapping.Unmap, "bytes unmapped", limit="link", touched=2),
-    Benchmark("fp32", "compute", lambda: clinfo_py.worker.benchmarks.compute.Single, MULTIPLY_ADD, "FLOP/s", KERNELS, buffers=0),
-    Benchmark("fp64", "compute", lambda: clinfo_py.worker.benchmarks.compute.Double, MULTIPLY_ADD, "FLOP/s", (COMPILER, FP64), buffers=0),
-    Benchmark("fp16", "compute", lambda: clinfo_py.worker.benchmarks.compute.Half, MULTIPLY_ADD, "FLOP/s", (COMPILER, FP16), buffers=0),
-    Benchmark("int32", "compute", lambda: clinfo_py.worker.benchmarks.compute.Integer, MULTIPLY_ADD, "OP/s", KERNELS, buffers=0),
-    Benchmark("latency", "latency", lambda: clinfo_py.worker.benchmarks.latency.Launch, "one launch and wait", "s", KERNELS, buffers=0),
+    Benchmark("fp32", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Single, MULTIPLY_ADD, "FLOP/s", KERNELS, "float", buffers=0),
+    Benchmark("fp64", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Double, MULTIPLY_ADD, "FLOP/s", (COMPILER, FP64), "double", buffers=0),
+    Benchmark("fp16", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Half, MULTIPLY_ADD, "FLOP/s", (COMPILER, FP16), buffers=0),
+    Benchmark("mixed", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Mixed, MULTIPLY_ADD, "FLOP/s", (COMPILER, FP16), "float", buffers=0),
+    Benchmark("int32", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Int32, MULTIPLY_ADD, "OP/s", KERNELS, "integer", buffers=0),
+    Benchmark("int24", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Int24, MULTIPLY_ADD, "OP/s", KERNELS, "integer", buffers=0),
+    Benchmark("int16", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Int16, MULTIPLY_ADD, "OP/s", KERNELS, "integer", buffers=0),
+    Benchmark("int8", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Int8, MULTIPLY_ADD, "OP/s", KERNELS, "integer", buffers=0),
+    Benchmark("dot8", "compute", lambda: clinfo_py.worker.benchmarks.arithmetic.Dot8, "eight for each dot product", "OP/s", (COMPILER, DOT_PRODUCT), "dot", buffers=0),
+    Benchmark("latency", "latencies", lambda: clinfo_py.worker.benchmarks.latency.Launch, "one launch and wait", "s", KERNELS, buffers=0, is_paced_by_host=True),
+    Benchmark("dispatch", "latencies", lambda: clinfo_py.worker.benchmarks.latency.Dispatch, "one launch of many", "s", KERNELS, buffers=0, is_paced_by_host=True),
+    Benchmark("memory-latency", "latencies", lambda: clinfo_py.worker.benchmarks.chase.Chase, "one dependent load", "s", KERNELS, largest_default=512 * MIB),
 )}
 # fmt: on
 

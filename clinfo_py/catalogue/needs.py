@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..properties.query import since
+from ..properties.derived import has_dot_product
+from ..properties.query import extension, since
 from ..units import KIB
 
 if TYPE_CHECKING:
@@ -32,6 +33,14 @@ LARGE_LOCAL_MEMORY = Need(
 IMAGES = Need("has no images", lambda device: "images" in device.features)
 FP64 = Need("has no double precision", lambda device: "fp64" in device.features, "fp64")
 FP16 = Need("has no half precision", lambda device: "fp16" in device.features, "fp16")
+DOT_PRODUCT = Need(
+    "has no integer dot product",
+    # NVIDIA's compiler takes the instruction as inline PTX.
+    lambda device: (
+        has_dot_product(device.properties)
+        or (extension("cl_nv_compiler_options")(device.properties) and device.compute_capability >= (6, 1))
+    ),
+)
 IDLE_CARD = Need(
     "is in use, or has no memory of its own",
     lambda device: (

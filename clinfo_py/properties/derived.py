@@ -102,6 +102,8 @@ def _has_fp64(p: KnownProperties) -> bool:
     return extension("cl_khr_fp64", "cl_amd_fp64")(p) or (has_config and not is_apples)
 
 
+has_dot_product = extension("cl_khr_integer_dot_product")
+
 FEATURES: dict[str, Callable[[KnownProperties], bool]] = {
     "fp16": extension("cl_khr_fp16"),
     "fp64": _has_fp64,

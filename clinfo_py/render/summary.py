@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 
+from ..catalogue.cores import estimated_flops
 from ..catalogue.features import FEATURE_TITLES, shown_features
-from ..catalogue.peaks import estimated_flops, limit_of
+from ..catalogue.peaks import limit_of
 from ..properties.records import opencl_version_text
 from ..report import Device, Report
 from ..report.reasons import gist, is_faulty, joined_by_cause

@@ -16,7 +16,7 @@ Value = Scalar | list[Scalar] | dict[str, Scalar | list[Scalar]]
 Properties = dict[str, Value]
 Status = Literal["ok", "failed", "busy", "unchecked"]
 Layout = Literal["json", "raw", "text", "amd", "list"]
-Flag = Literal["noisy", "busy", "cached", "above-limit", "zero-copy"]
+Flag = Literal["noisy", "busy", "cached", "above-limit", "zero-copy", "together"]
 Figure = Annotated[float, Meta(gt=0, le=1e30)]
 
 SATURATING_SIZE = 8 << 20
@@ -57,6 +57,11 @@ class Measurement(Struct, frozen=True):
         return self.value if self.verified else None
 
     @property
+    def is_shared(self) -> bool:
+        """Whether other work ran beside it, so that it says nothing about the device alone."""
+        return "busy" in self.flags or "together" in self.flags
+
+    @property
     def limiting_size(self) -> int | None:
         """The buffer's size if it is so small that the figure depends on it, and otherwise None."""
         if not self.size or ("cached" not in self.flags and self.size >= SATURATING_SIZE):
@@ -66,16 +71,19 @@ class Measurement(Struct, frozen=True):
     @property
     def is_slow_pass(self) -> bool:
         """Whether one pass over the buffer took so long that the cost of a command does not show."""
-        return bool(self.value and min(self.size or 0, 1 << 64) / self.value >= SATURATING_SECONDS)
+        is_rate = self.value and self.unit != "s"
+        return bool(is_rate and min(self.size or 0, 1 << 64) / (self.value or 1) >= SATURATING_SECONDS)
 
     def compares_with(self, other: "Measurement") -> bool:
-        """Return whether the two buffer sizes allow the figures to be compared."""
+        """Return whether the two were measured so alike, and on such sizes, that they can be compared."""
+        if ("together" in self.flags) != ("together" in other.flags):
+            return False
         if self.size == other.size:
             return True
         smaller, larger = sorted((self, other), key=lambda each: each.size or 0)
         # A device that is slow even on the smaller buffer would be no faster on the larger.
         return smaller.limiting_size is None and (
-            larger.limiting_size is None or (smaller.value or 0) < (larger.value or 0)
+            larger.limiting_size is None or (self.unit != "s" and (smaller.value or 0) < (larger.value or 0))
         )
 
     def gain_over(self, earlier: float) -> float | None:
@@ -84,6 +92,14 @@ class Measurement(Struct, frozen=True):
             return None
         change = self.figure / earlier - 1
         return -change if self.unit == "s" else change
+
+
+class Total(Struct, frozen=True):
+    """The sum of the rates that these devices reached at the same time."""
+
+    value: Figure
+    unit: str
+    devices: tuple[str, ...]
 
 
 class Trial(Struct, frozen=True):
@@ -193,6 +209,12 @@ class Device(Struct, frozen=True, eq=False):
     def is_discrete(self) -> bool:
         """Whether nothing says that it shares the host's memory."""
         return not self.is_cpu and "unified_memory" not in self.features
+
+    @property
+    def compute_capability(self) -> tuple[int, int]:
+        """NVIDIA's version of its architecture, or (0, 0)."""
+        major, minor = (f"CL_DEVICE_COMPUTE_CAPABILITY_{part}_NV" for part in ("MAJOR", "MINOR"))
+        return self.integer(major), self.integer(minor)
 
     @property
     def has_compiler(self) -> bool:

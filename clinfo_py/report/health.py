@@ -286,6 +286,16 @@ class Health(Struct, frozen=True, omit_defaults=True):
         "Highest clock of the memory", "MHz",
         nvml=lambda nv, gpu: nv.nvmlDeviceGetMaxClockInfo(gpu, nv.NVML_CLOCK_MEM) or None,
     )] = None
+    cores: Annotated[int | None, Reading(
+        "Single-precision cores",
+        nvml=lambda nv, gpu: nv.nvmlDeviceGetNumGpuCores(gpu) or None,
+        is_read_once=True,
+    )] = None
+    highest_core_clock: Annotated[int | None, Reading(
+        "Highest clock of the compute units", "MHz",
+        nvml=lambda nv, gpu: nv.nvmlDeviceGetMaxClockInfo(gpu, nv.NVML_CLOCK_SM) or None,
+        is_read_once=True,
+    )] = None
     core_clock: Annotated[int | None, Reading(
         "Present clock of the compute units", "MHz",
         nvml=lambda nv, gpu: nv.nvmlDeviceGetClockInfo(gpu, nv.NVML_CLOCK_SM),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import prod
 from typing import NamedTuple
 
-from ..catalogue.peaks import estimated_flops
+from ..catalogue.cores import estimated_flops
 from ..errors import UsageError, suggestion
 from ..report import Device, Finding, Report, kinds
 from ..report.choice import Candidate, Choice

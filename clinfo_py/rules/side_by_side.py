@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..catalogue.benchmarks import BENCHMARKS, title_of
+from ..catalogue.cores import estimated_flops
 from ..catalogue.features import FEATURE_TITLES, shown_features
-from ..catalogue.peaks import estimated_flops
 from ..errors import UsageError
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
 from ..properties.clinfo_words import is_same_as_captured, shown_bits

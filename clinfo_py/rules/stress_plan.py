@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from ..catalogue.cores import estimated_flops
 from ..catalogue.needs import FP64, LARGE_LOCAL_MEMORY, LOCAL_MEMORY, first_absence
-from ..catalogue.peaks import estimated_flops, limit_of
+from ..catalogue.peaks import limit_of
 from ..properties.query import strings
 from ..report import Device, Health, Report
 from ..report.identity import group_by_hardware

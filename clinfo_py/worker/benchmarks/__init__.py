@@ -1,5 +1,5 @@
 """The benchmarks' workloads, and in measuring.py the one engine that times and verifies them."""
 
-from . import compute, image, latency, mapping, measuring, memory, transfer
+from . import arithmetic, chase, compute, image, latency, mapping, measuring, memory, transfer
 
-__all__ = ["compute", "image", "latency", "mapping", "measuring", "memory", "transfer"]
+__all__ = ["arithmetic", "chase", "compute", "image", "latency", "mapping", "measuring", "memory", "transfer"]

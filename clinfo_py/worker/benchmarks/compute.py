@@ -1,4 +1,4 @@
-"""Work inside the compute units: arithmetic and local memory."""
+"""Work inside the compute units: what such workloads share, and local memory."""
 
 from abc import abstractmethod
 from functools import cached_property
@@ -18,8 +18,6 @@ from .workload import Workload
 # Below this many bytes per second the device is an interpreter, on which even one group's usual work is too
 # long.
 SLOWEST_USUAL_RATE = 2e8
-# Work-items start from this many different values, so that the host's reference is quick.
-CLASSES = 32
 LOCAL_WORDS = 4096
 
 
@@ -53,7 +51,7 @@ class GroupsOnEveryUnit(Workload):
         self.host = self.session.buffers.pinned(0, size)
 
     def poison(self) -> None:
-        self.host.fill(0)
+        np.invert(self.expected.view(np.uint32), out=self.host)
         self.session.buffers.write(self.results, self.host)
 
     def enqueue(self, start: int, stop: int, repeat: int) -> list[cl.Event]:
@@ -71,85 +69,11 @@ class GroupsOnEveryUnit(Workload):
     def verify(self) -> None:
         step("clEnqueueReadBuffer")
         cl.enqueue_copy(self.session.queue, self.host, self.results)
-        if not np.array_equal(self.host, self.expected.view(np.uint32)):
-            found = self.host.view(self.dtype)
+        found = self.host.view(self.dtype)
+        if not np.array_equal(found, self.expected):
             wrong = np.flatnonzero(found != self.expected)
             example = f"expected {self.expected[wrong[0]]}, found {found[wrong[0]]}"
             raise WrongData(f"{len(wrong)} of {found.size} results are wrong: {example}")
-
-
-class Arithmetic(GroupsOnEveryUnit):
-    """Steps that take x to -2x + 2 and to -x/2 + 2 in turn, so that every two add 1.
-
-    The starts are whole numbers that fill the type's precision. So no step rounds, whether or not it is
-    fused, and the result is wrong if any multiplication or addition is left out or done in a narrower type.
-    """
-
-    scalar: str
-    steps = 4096
-    gpu_lanes = 1
-    gpu_unroll = 32
-
-    def __init__(self, session: Session, size: int) -> None:
-        super().__init__(session, size)
-        is_integer = self.dtype is np.uint32
-        if session.tuning.is_serial:
-            register = 4 * max(session.device.integer("CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT"), 4)
-            lanes = register // np.dtype(self.dtype).itemsize
-            self.lanes, self.chains, unroll = lanes if lanes in {2, 4, 8} else 16, 12, 4
-        else:
-            self.lanes, self.chains, unroll = self.gpu_lanes, 16, self.gpu_unroll
-        if self.is_slow:
-            self.steps = unroll
-        self.number = f"{self.scalar}{self.lanes if self.lanes > 1 else ''}"
-        macros = {"SCALAR": self.scalar, "NUMBER": self.number, "CHAINS": self.chains, "UNROLL": unroll}
-        if is_integer:
-            macros["INTEGER"] = 1
-        self.kernel = session.programs.kernel(
-            "multiply_add", "precisions", "arithmetic", CLASSES=CLASSES, **macros
-        )
-        self.weight = self.items * self.lanes * self.chains * self.steps * 2
-        random = self.pattern.words(0, self.chains * CLASSES * self.lanes * 4) >> np.uint32(26)
-        self.offsets = (random + 1).astype(self.dtype).reshape(self.chains, CLASSES, self.lanes)
-        # Twice the last value is then still below the first whole number that the type cannot hold.
-        base = 0 if is_integer else 2 ** (np.finfo(self.dtype).nmant - 2)
-        starts = session.buffers.holding(self.offsets + self.dtype(base))
-        self.arguments = (self.steps, starts, *map(np.float32, (-2, -0.5, 2, base)))
-
-    def reference(self) -> NDArray[Any]:
-        total: NDArray[Any] = self.offsets.sum(axis=0, dtype=self.dtype)
-        return total
-
-    def describe(self) -> str:
-        return f"{self.chains} chains of {self.number}"
-
-
-class Single(Arithmetic):
-    scalar, dtype = "float", np.float32
-
-
-class Double(Arithmetic):
-    scalar, dtype = "double", np.float64
-
-
-class Half(Arithmetic):
-    # Half precision counts exactly only as far as 2048.
-    scalar, dtype, steps, gpu_lanes = "half", np.float16, 1024, 2
-
-
-class Integer(Arithmetic):
-    """Steps that add the square of another chain, which the host takes too."""
-
-    scalar, dtype, gpu_unroll = "uint", np.uint32, 8
-
-    def reference(self) -> NDArray[Any]:
-        chains = self.offsets.copy()
-        lower, upper = np.split(chains, 2)
-        for _ in range(self.steps):
-            lower += upper * upper
-            upper += lower * lower
-        total: NDArray[Any] = (chains - np.uint32(self.steps // 2)).sum(axis=0, dtype=np.uint32)
-        return total
 
 
 class Local(GroupsOnEveryUnit):

@@ -1,11 +1,13 @@
-"""The time from launching a kernel to knowing that it has run."""
+"""What it costs to launch a kernel, with and without waiting for it."""
 
 import sys
+from ctypes import byref, c_size_t
 
 import numpy as np
 import pyopencl as cl
 
 from ..channel import step
+from ..drivers import opencl
 from ..failures import WrongData
 from ..runtime.session import Session
 from .workload import Workload
@@ -41,5 +43,21 @@ class Launch(Workload):
     def verify(self) -> None:
         step("clEnqueueReadBuffer")
         cl.enqueue_copy(self.queue, self.count, self.counter)
-        if self.count[0] != self.repeats:
-            raise WrongData(f"the count of kernels that ran: expected {self.repeats}, found {self.count[0]}")
+        if self.count[0] != (expected := self.repeats * self.weight):
+            raise WrongData(f"the count of kernels that ran: expected {expected}, found {self.count[0]}")
+
+
+class Dispatch(Launch):
+    """So many launches that the one wait at their end hardly counts."""
+
+    weight = 512
+
+    def enqueue(self, start: int, stop: int, repeat: int) -> list[cl.Event]:
+        # pyopencl asks for an event with every launch, which costs some drivers as much again.
+        launch, one = opencl.function(self.function), byref(c_size_t(1))
+        arguments = (self.queue.int_ptr, self.kernel.int_ptr, 1, None, one, one, 0, None, None)
+        for _ in range(self.weight):
+            if code := launch(*arguments):
+                opencl.check(self.function, code)
+        self.queue.finish()
+        return []

@@ -36,6 +36,11 @@ class Workload(ABC):
         self.extent = size
         self.pattern = Pattern.random()
 
+    @property
+    def size(self) -> int:
+        """The bytes of its buffer, if it is one that --size applies to."""
+        return self.extent
+
     def most_repeats(self, room: int) -> int:
         """Return how many repeats can each keep a result, in buffers of up to `room` bytes."""
         return 1

@@ -52,22 +52,22 @@ class Programs:
         """Build any source, without keeping it. The result can be given to `Kernel` or `cl.Kernel`."""
         return program_from_handle(self._context.build(source, options))
 
-    def kernel(self, name: str, *files: str, **macros: object) -> Kernel:
+    def kernel(self, name: str, *files: str, options: str = "", **macros: object) -> Kernel:
         """Return a kernel from the named files of kernels/, which follow common.cl in one program.
 
         Its `group` is the device's usual one, or smaller if the driver allows this kernel less.
         """
-        key = (files, repr(macros), name)
+        options += "".join(f" -D{macro}={value}" for macro, value in macros.items())
+        key = (files, options, name)
         if key not in self._kernels:
-            kernel = self._make(name, files, self._tuning.group, macros)
+            kernel = self._make(name, files, self._tuning.group, options)
             while kernel.group > 1 and 0 < (allowed := kernel.largest_group(self._queue)) < kernel.group:
-                kernel = self._make(name, files, power_of_two_below(allowed), macros)
+                kernel = self._make(name, files, power_of_two_below(allowed), options)
             self._kernels[key] = kernel
         return self._kernels[key]
 
-    def _make(self, name: str, files: tuple[str, ...], group: int, macros: dict[str, object]) -> Kernel:
-        macros = {"GROUP": group, "WIDTH": self._tuning.width, **macros}
-        options = " ".join(f"-D{macro}={value}" for macro, value in macros.items())
+    def _make(self, name: str, files: tuple[str, ...], group: int, options: str) -> Kernel:
+        options = f"-DGROUP={group} -DWIDTH={self._tuning.width} {options.strip()}".strip()
         if (files, options) not in self._programs:
             source = b"".join((KERNELS / f"{file}.cl").read_bytes() for file in ("common", *files))
             self._programs[files, options] = self.build(source, options)
