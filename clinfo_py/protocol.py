@@ -149,6 +149,10 @@ class BuildProgram(StreamingTask[BuiltProgram, LogPart], frozen=True):
     is_spirv: bool
 
 
+class AskKernelMultiple(DeviceTask[Answer], frozen=True):
+    """Build a plain kernel, and ask for the multiple of which the driver likes its work-groups."""
+
+
 class SessionTask(DeviceTask[Result], frozen=True):
     """Work that needs buffers or kernels. Without `use_kernels`, data is made and checked on the host."""
 
@@ -219,6 +223,20 @@ class Measure(SessionTask[Measured], frozen=True):
     seconds: float
     # Whether to stop before `seconds` once the median is stable.
     may_stop: bool
+    # Whether other threads of the worker measure other cards, and so hold up this one's wall clock.
+    is_crowded: bool = False
+    # With a number of seconds, the size is cut to what one command can do in them.
+    longest_pass: float | None = None
+
+
+class MeasureTogether(StreamingSessionTask[Measured, int], frozen=True):
+    """Do as `plan` says, but stream the number of each stage, and keep up the load there until `Proceed`."""
+
+    plan: Measure
+
+
+class Proceed(Task[None], frozen=True):
+    """Let this worker's MeasureTogether go on to its next stage."""
 
 
 class SelftestSettings(Struct, frozen=True):

@@ -58,12 +58,33 @@ def _run_trial(session: "Session", task: protocol.RunTrial) -> Trial:
     return code()(session, task)
 
 
-def _measure(session: "Session", task: protocol.Measure) -> protocol.Measured:
+def _measure(session: "Session", task: protocol.Measure | protocol.MeasureTogether) -> protocol.Measured:
     from .catalogue.benchmarks import BENCHMARKS
     from .worker.benchmarks.measuring import measure
 
-    row = BENCHMARKS[task.test]
-    return measure(session, task, row.workload(), row.unit, row.counted, is_sized=row.buffers > 0)
+    plan = task if isinstance(task, protocol.Measure) else task.plan
+    row = BENCHMARKS[plan.test]
+    return measure(
+        session,
+        plan,
+        row.workload(),
+        row.unit,
+        row.counted,
+        is_sized=row.buffers > 0,
+        together=plan is not task,
+    )
+
+
+def _proceed(task: protocol.Proceed) -> None:
+    from .worker.benchmarks.together import proceed
+
+    proceed()
+
+
+def _ask_kernel_multiple(task: protocol.AskKernelMultiple) -> protocol.Answer:
+    from .worker.drivers.building import ask_kernel_multiple
+
+    return ask_kernel_multiple(task)
 
 
 def _prepare_stress(session: "Session", task: protocol.PrepareStress) -> protocol.StressLayout:
@@ -125,6 +146,7 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.AskProperties: queries.ask_properties,
     protocol.ReadHealth: health.read_health,
     protocol.Validate: contexts.validate,
+    protocol.AskKernelMultiple: _ask_kernel_multiple,
     protocol.Release: contexts.release,
     protocol.ListImageFormats: contexts.list_image_formats,
     protocol.BuildProgram: _build_program,
@@ -133,6 +155,8 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.PermitLoad: _permit_load,
     protocol.RunTrial: _in_session(_run_trial),
     protocol.Measure: _in_session(_measure),
+    protocol.MeasureTogether: _in_session(_measure),
+    protocol.Proceed: _proceed,
     protocol.ListCases: _list_cases,
     protocol.RunCases: _in_session(_run_cases),
     protocol.WriteReproducer: _in_session(_write_reproducer),

@@ -6,7 +6,20 @@ import pytest
 from clinfo_py.catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
 
 from . import icd, runtimes
-from .machine import COMPILER, MAX_ALLOCATION, MEMORY, NAME, QUEUE_PROPERTIES, TYPE, VERSION, address, cards
+from .machine import (
+    CLOCK,
+    COMPILER,
+    COMPUTE_UNITS,
+    EXTENSIONS,
+    MAX_ALLOCATION,
+    MEMORY,
+    NAME,
+    QUEUE_PROPERTIES,
+    TYPE,
+    VERSION,
+    address,
+    cards,
+)
 
 QUICK = ("--time", "0.01")
 CPU = {TYPE: icd.ulong(2)}
@@ -23,7 +36,7 @@ def test_every_test_gives_a_verified_figure_or_a_reason(machine, runtime):
     assert result.status == 0, result
     measurements = result.devices[0]["measurements"]
     assert list(measurements) == list(BENCHMARKS)
-    assert measurements.keys() - figures(result).keys() <= {"fp16", "fp64", "map", "unmap"}
+    assert measurements.keys() - figures(result).keys() <= {"fp16", "mixed", "dot8", "fp64", "map", "unmap"}
     for each in measurements.values():
         assert each["verified"] if each["value"] else each["reason"].startswith(("skipped", "zero-copy"))
     if runtime == "rusticl":
@@ -47,9 +60,14 @@ def test_kernels_run_clean_under_oclgrind(machine, kind):
     small = {0x1002: icd.uint(1), 0x1004: icd.size(16), MAX_ALLOCATION: icd.ulong(64 << 10)}
     machine.add_driver("ground", backend="oclgrind", properties=kind | small)
     result = machine.json(
-        "bench", "--test", "read,write,local,image,fp32,int32,latency", "--size", "40000", *QUICK
+        "bench",
+        "--test",
+        "read,write,local,image,fp32,int32,int24,int8,latency,memory-latency",
+        "--size",
+        "40000",
+        *QUICK,
     )
-    assert (result.status, len(figures(result))) == (0, 7), result
+    assert (result.status, len(figures(result))) == (0, 10), result
     assert log.read_text() == ""
 
 
@@ -60,8 +78,10 @@ def test_kernels_run_clean_under_oclgrind(machine, kind):
         ("idle-copy", "copy"),
         ("idle-kernel read_sum", "read"),
         ("idle-kernel count_intact", "fill,copy,write,h2d"),
-        ("idle-kernel", "default,local,image,fp32,int32,latency,map,unmap"),
+        ("idle-kernel", "default,local,image,fp32,int32,int8,latencies,map,unmap"),
         ("short-kernel", "read,write,local,image,fp32,fp64,int32"),
+        ("idle-kernel write_links", "memory-latency"),
+        ("idle-kernel follow_links", "memory-latency"),
         ("flip-read", "d2h,d2h-pageable,bidirectional"),
         ("stuck-bit 70001 3", "fill,copy,write,h2d"),
         ("alias 1048576 4096", "copy,read,write,h2d,d2h"),
@@ -155,6 +175,39 @@ def test_figures_stand_beside_the_limits_that_the_card_reports(machine):
     assert figures(result)["h2d"]["limit"] == pytest.approx(7.877e9, rel=1e-3)
     assert {"above-limit", "cached", "busy"} <= set(figures(result)["copy"]["flags"])
     assert result.finding("measured-while-busy")["advice"]
+
+
+@pytest.mark.parametrize(
+    ("readings", "peak"),
+    [({}, 2 * 128 * 1000e6 * 2), ({"cores": 300, "highest_core_clock_mhz": 1500}, 300 * 1500e6 * 2)],
+)
+def test_arithmetic_stands_beside_the_peak_where_the_cores_are_known(machine, readings, peak):
+    card = cards("nvidia", 1)
+    card["properties"] |= {
+        EXTENSIONS: icd.text("cl_khr_fp64 cl_khr_pci_bus_info cl_nv_device_attribute_query"),
+        0x4000: icd.uint(8),
+        0x4001: icd.uint(6),
+        COMPUTE_UNITS: icd.uint(2),
+        CLOCK: icd.uint(1000),
+        0x1004: icd.size(16),
+    }
+    machine.add_driver("nv", **card)
+    machine.add_driver("other", properties={0x1004: icd.size(16), COMPUTE_UNITS: icd.uint(2)})
+    machine.add_nvml({"pci": address(1), **readings})
+    result = machine.json("bench", "--test", "fp32", *QUICK)
+    assert {each["measurements"]["fp32"]["limit"] for each in result.devices} == {peak, None}
+
+
+def test_the_latency_of_memory_is_swept_in_nanoseconds(machine):
+    machine.add_driver("one")
+    result = machine.run(
+        "bench", "--sweep", "--test", "memory-latency", "--size", "20000", "--csv", "out.csv"
+    )
+    assert (result.status, "ns at" in result.stdout) == (0, True), result
+    rows = list(csv.DictReader((machine.folder / "out.csv").read_text().splitlines()))
+    assert [(int(row["size"]), row["unit"]) for row in rows] == [
+        (size, "s") for size in (4096, 8192, 16384, 19968)
+    ]
 
 
 def test_a_sweep_is_drawn_and_saved(machine):

@@ -17,6 +17,24 @@ def test_dump_holds_all_that_clinfo_gives(machine, runtime):
     assert_dump_equals_clinfo(machine)
 
 
+@pytest.mark.parametrize("runtime", runtimes.NAMES)
+def test_all_has_the_multiple_that_clinfo_gets_from_a_kernel(machine, runtime):
+    machine.add_runtime(runtime)
+    theirs = json.loads(machine.execute(runtimes.tool("clinfo"), "--json").stdout)["devices"][0]["online"][0]
+    assert machine.json("dump", "--all").devices[0]["properties"][KERNEL_QUERY] == theirs[KERNEL_QUERY]
+
+
+def test_a_compiler_that_refuses_costs_all_only_that_multiple(machine):
+    machine.add_driver("one")
+    machine.run("dump", "--all", "--no-validate", "-o", "without.json")
+    machine.run("dump", "--all", "-o", "with.json")
+    assert machine.run("diff", "without.json", "with.json").status == 0
+    machine.add_driver("one", "error -11 at build")
+    result = machine.json("dump", "--all")
+    assert result.status == 0
+    assert "CL_BUILD_PROGRAM_FAILURE" in result.devices[0]["property_errors"][KERNEL_QUERY]
+
+
 def assert_dump_equals_clinfo(machine, clinfo=None):
     capture = machine.execute(clinfo or runtimes.tool("clinfo"), "--json").stdout
     theirs, ours = json.loads(capture), machine.json("dump")

@@ -29,7 +29,7 @@ def test_a_fault_in_one_command_of_ten_fails_the_check(machine, effect, command)
         ("drop fill 50%", "fill"),
         ("corrupt write 50%", "h2d,h2d-pageable,bidirectional"),
         ("drop read 50%", "d2h,d2h-pageable,bidirectional"),
-        ("drop kernel 50%", "read,write,image,latency"),
+        ("drop kernel 50%", "read,write,image,latency,dispatch"),
     ],
 )
 def test_no_figure_rests_on_a_command_that_failed(machine, fault, tests, size):
@@ -44,13 +44,42 @@ def test_no_figure_rests_on_a_command_that_failed(machine, fault, tests, size):
         ("x[c] * (factor) + b => x[c] + b", "fp32,fp64"),
         ("x[c] * (factor) + b => x[c] * (factor)", "fp32,fp64"),
         ("x[c] * (factor) + b => (float)x[c] * (float)(factor) + b", "fp64"),
-        ("step < steps; => step < steps - UNROLL;", "fp32,fp64,int32"),
+        ("step < steps; => step < steps - UNROLL;", "fp32,fp64,int32,int24,int16,int8"),
+        ("mad24(OTHER(c), FACTOR_OF(c), x[c]) => (short)mad24(OTHER(c), FACTOR_OF(c), x[c])", "int24"),
+        ("round < rounds; => round + 1 < rounds;", "memory-latency"),
     ],
 )
 def test_every_operation_of_an_arithmetic_benchmark_counts(machine, change, tests):
     machine.add_driver("wrong", f"rewrite {change}", properties={0x1002: icd.uint(1), 0x1004: icd.size(16)})
     result = machine.json("bench", "--test", tests, "--time", "0.01")
     assert (result.codes("error"), figures(result)) == ({"wrong-data"}, set())
+
+
+# No runtime of the tests has these extensions, so the test driver defines their functions.
+DOT = "({ int4 p = convert_int4(as_char4(a)) * convert_int4(as_char4(b)); p.x + p.y + p.z + p.w + (sum); })"
+CLAIMS = {
+    "dot8": ("cl_khr_integer_dot_product", f"dot_acc_sat_4x8packed_ss_int(a, b, sum) {DOT}"),
+    "mixed": ("cl_khr_fp16", "convert_half(a) as_float(as_uint(a) & 0xffffe000)"),
+}
+
+
+@pytest.mark.parametrize(
+    ("test", "old", "new", "status"),
+    [
+        ("dot8", "", "", 0),
+        ("dot8", "as_char4", "as_uchar4", 1),
+        ("mixed", "", "", 0),
+        ("mixed", "0xffffe000", "0xffffc000", 1),
+    ],
+)
+def test_a_test_of_an_extension_runs_where_that_is_claimed_and_checks_it(machine, test, old, new, status):
+    extension, definition = CLAIMS[test]
+    small = {0x1002: icd.uint(1), 0x1004: icd.size(16), EXTENSIONS: icd.text(extension)}
+    machine.add_driver(
+        "one", f"prelude FACTOR_OF => #define {definition.replace(old, new)}", properties=small
+    )
+    result = machine.json("bench", "--test", "dot8,mixed", "--time", "0.01")
+    assert (result.status, figures(result)) == (status, set() if status else {test}), result
 
 
 @pytest.mark.parametrize("runtime", runtimes.NAMES)

@@ -5,18 +5,18 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from ..catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
 from ..catalogue.trials import BANDWIDTH, GL_SHARING, MEMORY, When, trials_for
 from ..defaults import TIMEOUT, TOLERANCE, default_deadline
 from ..errors import UsageError
 from ..probe import benchmarking, health, sizing
-from ..probe.benchmarking import BRIEF, SECOND_READING, THOROUGH, Effort
+from ..probe.benchmarking import SECOND_READING
 from ..probe.device import DeviceProbe
 from ..probe.machine import MachineProbe
+from ..probe.rounds import rounds_of
 from ..probe.trials import run_trials
 from ..report import Report
 from ..rules import rates, verdict
-from ..rules.baseline import expectation_for, is_beside_job, usable_figures
+from ..rules.baseline import usable_figures
 from ..rules.selection import narrow, parse_selection
 from ..units import parse_percent, parse_size, split_quantity
 from .arguments import (
@@ -30,6 +30,7 @@ from .arguments import (
     opened,
     parse_whole_number,
 )
+from .check_rounds import run_round
 from .needs import parse_needs
 from .probing import diagnosed, start_probe
 
@@ -82,16 +83,15 @@ def check(
     deadline = default_deadline(selftest=selftest) if deadline is None else deadline
     with start_probe("check", "applicable", timeout, progress, deadline=deadline) as machine:
         probes = machine.discover(terms.selection.choose, slow_health=True)
-        machine.examine(probes, DeviceProbe.validate, lambda probe: run_trials(probe, quick), keep_first=True)
+        rounds = rounds_of(probes)
+        first = rounds[0] if rounds else []
+        machine.examine(probes, DeviceProbe.validate, lambda probe: run_trials(probe, quick), keep=first)
         if isinstance(amount, int):
             amount = sizing.checked_memory_test_size(
                 amount, [each.device for each in probes if each.is_usable]
             )
-        for probe in probes:
-            _measure(probe, terms)
-            run_trials(probe, [BANDWIDTH, *requested], amount)
-            health.read_again(probe)
-            probe.release()
+        for cards in rounds:
+            run_round(machine.supervisor, cards, terms, requested, amount)
         take_second_readings(machine, probes)
         if selftest:
             _run_selftests(probes)
@@ -130,24 +130,6 @@ def _open_baseline(source: Source) -> Report:
             f"{name} holds no measurement of an idle device. Save one with `clinfo-py bench -o FILE.json`."
         )
     return baseline
-
-
-def _measure(probe: DeviceProbe, terms: verdict.Terms) -> None:
-    """Run the default tests briefly, and in full those that the terms judge. A miss is measured once more."""
-    device = probe.device
-    expected = {} if is_beside_job(device) else expectation_for(terms.baseline, device).figures
-    required = terms.needs_of(device).tests
-    for test in BENCHMARKS:
-        if test not in expected and test not in required:
-            benchmarking.benchmark(probe, [test] if test in DEFAULT_TESTS else [], BRIEF)
-            continue
-        for effort in (Effort(), THOROUGH):
-            if test in expected:
-                benchmarking.repeat(probe, test, expected[test], effort)
-            else:
-                benchmarking.benchmark(probe, [test], effort)
-            if not terms.is_short(probe.device, test):
-                break
 
 
 def take_second_readings(machine: MachineProbe, probes: Sequence[DeviceProbe]) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ..catalogue.benchmarks import BENCHMARKS, parse_tests
 from ..catalogue.trials import When, trials_for
 from ..defaults import TIMEOUT
@@ -17,7 +19,7 @@ from ..probe.trials import run_core_trials, run_trials
 from ..report import Depth, Report, kinds
 from ..rules import replay
 from ..rules.diagnosis import diagnose, needed_properties
-from ..rules.figures import annotate, flagged_figures
+from ..rules.figures import annotate, flagged_figures, totals
 from ..rules.missing import cards_in_trouble
 from ..rules.property_filter import check_property_patterns, keep_properties
 from ..rules.selection import narrow, parse_selection
@@ -110,6 +112,7 @@ def inspect(
     wanted = {
         DeviceProbe.validate: validate,
         DeviceProbe.list_image_formats: image_formats,
+        DeviceProbe.ask_kernel_multiple: all_properties and validate,
     }
     command, needs = "list" if summary else "dump", _needs(require, profile)
     with start_probe(
@@ -138,17 +141,18 @@ def benchmark(
     size: float | str | None = None,
     time: Seconds | None = None,
     sweep: bool = False,
+    together: bool = False,
     source: Source | None = None,
     timeout: Seconds = TIMEOUT,
     progress: Progress = None,
 ) -> Report:
-    """Measure each selected device in turn. Every figure is verified; a test without one has a reason.
+    """Measure the devices in turn, or `together`. Every figure is verified, or else absent with a reason.
 
     With `source`, return the figures of that saved report. `sweep` then demands that it holds one.
     """
     selection, words = parse_selection(devices, types), split_words(tests)
     if source is not None:
-        refuse_live_options(test=words, size=size, time=time)
+        refuse_live_options(test=words, size=size, time=time, together=together)
         report = replay.replayed(opened(source), selection, replay.BENCH)
         if sweep and report.passed and not any(device.sweeps for device in report.devices):
             raise UsageError("The saved report holds no sweep. Save one with `bench --sweep -o FILE.json`.")
@@ -162,14 +166,25 @@ def benchmark(
     )
     if sweep and not any(BENCHMARKS[name].buffers for name in names):
         raise UsageError(f"--sweep varies a buffer's size, and {', '.join(names)} has none.")
+    if sweep and together:
+        raise UsageError("--together measures one size. Leave out --sweep, and choose the size with --size.")
     with start_probe("bench", "applicable", timeout, progress) as machine:
         probes = machine.discover(selection.choose)
-        machine.examine(probes, DeviceProbe.validate, keep_first=True)
+        at_once = probes if together and len(probes) > 1 else []
+        if at_once:
+            machine.examine(probes, DeviceProbe.take_own_worker, DeviceProbe.validate, keep=probes)
+        else:
+            machine.examine(probes, DeviceProbe.validate, keep=probes[:1])
         if fixed_size is not None:
             usable = [probe.device for probe in probes if probe.is_usable]
-            effort = effort._replace(size=sizing.checked_size(fixed_size, usable, names))
+            effort = effort._replace(size=sizing.checked_size(fixed_size, usable, names, len(at_once) or 1))
+        if at_once:
+            from ..probe.together import benchmark_together
+
+            benchmark_together(at_once, names, effort)
         for probe in probes:
-            benchmarking.benchmark(probe, names, effort)
+            if not at_once:
+                benchmarking.benchmark(probe, names, effort)
             if sweep:
                 benchmarking.sweep(probe, effort)
             health.read_again(probe)
@@ -177,6 +192,7 @@ def benchmark(
         report = narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
     held = (each for each in report.devices if each.status == "busy")
     unmeasured = (kinds.NOT_TESTED.finding(each.id, "Nothing was measured.", advice="") for each in held)
+    report = replace(report, totals=totals(report.devices)) if together else report
     return report.with_findings([*flagged_figures(report), *unmeasured])
 
 

@@ -59,7 +59,7 @@ def selftest(
     options = SelftestOptions(groups, number, SEARCH_SECONDS if exhaustive else 0, save)
     with start_probe("selftest", "applicable", timeout, progress) as machine:
         probes = machine.discover(selection.choose)
-        machine.examine(probes, DeviceProbe.validate, keep_first=True)
+        machine.examine(probes, DeviceProbe.validate, keep=probes[:1])
         # In turn, since building takes every processor, and a second card of a model finds the first's cache.
         for probe in probes:
             run_selftest(probe, options)

@@ -41,6 +41,8 @@ class TrialRow(NamedTuple):
     extra: tuple[str, str] | None = None
     # How much memory it takes: the amount of --memory, or the largest buffer that the device advertises.
     size: Literal["--memory", "largest buffer"] | None = None
+    # Whether cards must take turns at it.
+    shares_host: bool = False
 
 
 # fmt: off
@@ -56,7 +58,7 @@ TRIALS = {row.name: row for row in (
     TrialRow("repetition", lambda: clinfo_py.worker.trials.repetition.try_repetition, when=When.IN_CHECK),
     TrialRow("bandwidth", None, when=When.IN_CHECK, implied_by=("copy", "h2d", "d2h")),
     TrialRow("memory", lambda: clinfo_py.worker.trials.memory.try_memory, when=When.ON_REQUEST, failure=kinds.MEMORY_ERRORS, size="--memory"),
-    TrialRow("gl-sharing", lambda: clinfo_py.worker.trials.sharing.try_sharing, when=When.ON_REQUEST, failure=kinds.GL_SHARING_FAILED, extra=("moderngl", "gl")),
+    TrialRow("gl-sharing", lambda: clinfo_py.worker.trials.sharing.try_sharing, when=When.ON_REQUEST, failure=kinds.GL_SHARING_FAILED, extra=("moderngl", "gl"), shares_host=True),
 )}
 # fmt: on
 BANDWIDTH, MEMORY, GL_SHARING = TRIALS["bandwidth"], TRIALS["memory"], TRIALS["gl-sharing"]

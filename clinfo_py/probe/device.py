@@ -1,15 +1,26 @@
 """Probes one device: its properties, health and context, and which of its capabilities still work."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from ..catalogue.needs import COMPILER, CONTEXT, Need
 from ..properties.records import device_facts
-from ..protocol import DeviceTask, ListImageFormats, ReadHealth, Release, Result, Validate
+from ..protocol import (
+    AskKernelMultiple,
+    DeviceTask,
+    ListImageFormats,
+    ReadHealth,
+    Release,
+    Result,
+    StreamingTask,
+    Validate,
+)
 from ..report import Depth, Device, Health, kinds
+from .connection import OnItem
 from .faults import Fault
+from .pool import PoolClient
 from .queries import PropertyProbe
 
 BUILDING = {"clCreateProgramWithSource", "clBuildProgram", "clCreateKernel"}
@@ -48,6 +59,11 @@ class DeviceProbe(PropertyProbe):
     def notify(self, text: str) -> None:
         self.client.pool.supervisor.notify(f"{self.id} {self.device.name}: {text}")
 
+    def take_own_worker(self) -> None:
+        """Run all further tasks in a worker that no other device uses."""
+        self.client.pool.preloads = True
+        self.client = PoolClient(self.client.pool, self.id, own_worker=True)
+
     def learn(self, depth: Depth) -> None:
         """Ask for the device's properties, and record what follows from them."""
         self.ask(depth, self.platform_properties)
@@ -64,9 +80,13 @@ class DeviceProbe(PropertyProbe):
             self.device, id="{}:{}".format(*self.position), measurements={}, sweeps={}, trials={}, selftest={}
         )
 
-    def run(self, task: DeviceTask[Result], stage: str, needs: Sequence[Need] = ()) -> Result | Fault:
+    def run(
+        self, task: DeviceTask[Result], stage: str, needs: Sequence[Need] = (), on_item: OnItem | None = None
+    ) -> Result | Fault:
         """Run a task that moves data or runs kernels. A fault is recorded, and may cost a capability."""
         try:
+            if on_item and isinstance(task, StreamingTask):
+                return cast(Result, self.client.stream(task, on_item, full_timeout=True))
             return self.client.call(task, full_timeout=True)
         except Fault as fault:
             if fault.is_out_of_memory and self._record_if_held(fault):
@@ -138,6 +158,15 @@ class DeviceProbe(PropertyProbe):
         self.lost[CONTEXT] = f"the card is {state}"
         self.findings.append(kinds.DEVICE_BUSY.finding(self.id, f"The card {cause}, so {fault.text}."))
         return True
+
+    def ask_kernel_multiple(self) -> None:
+        """Record the one property that only a built kernel tells."""
+        if self.is_usable and self.can_run_kernels:
+            try:
+                self._keep(self.client.call(AskKernelMultiple(self.task_device()), full_timeout=True))
+                self.update(properties=dict(self.properties), property_errors=dict(self.errors))
+            except Fault as fault:
+                self.record_fault(fault, "building a kernel")
 
     def list_image_formats(self) -> None:
         if "images" in self.device.features and self.is_usable:

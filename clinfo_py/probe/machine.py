@@ -117,11 +117,11 @@ class MachineProbe:
         self,
         probes: Sequence[DeviceProbe],
         *steps: Callable[[DeviceProbe], None],
-        keep_first: bool = False,
+        keep: Sequence[DeviceProbe] = (),
     ) -> None:
         """Take each device through the steps, side by side, and close its context.
 
-        With `keep_first`, the first device's stays open, which saves making it again.
+        Those of `keep` stay open, which saves making them again.
         """
 
         def examine(probe: DeviceProbe) -> None:
@@ -129,7 +129,7 @@ class MachineProbe:
                 probe.learn(self.depth)
             for step in steps:
                 step(probe)
-            if not keep_first or probe is not probes[0]:
+            if probe not in keep:
                 probe.release()
 
         self.supervisor.side_by_side(examine, probes)

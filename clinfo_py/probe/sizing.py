@@ -34,7 +34,7 @@ def free_on(device: Device) -> int:
     return min(bounds)
 
 
-def default_size(device: Device, row: Benchmark, *, is_brief: bool) -> int:
+def default_size(device: Device, row: Benchmark, *, is_brief: bool, at_once: int = 1) -> int:
     """Return a size large enough to defeat caches, at which all buffers fit in a quarter of what is free."""
     is_transfer = row.crosses_link
     if is_brief and (device.health.in_use or not device.is_discrete):
@@ -43,13 +43,15 @@ def default_size(device: Device, row: Benchmark, *, is_brief: bool) -> int:
         size = min(16 * MIB, free_on(device) // 16)
     elif device.is_discrete:
         # Pinning is slow, and a link is saturated long before this.
-        size = min(min(32 * MIB, _free_on_host() // 16) if is_transfer else 4 * GIB, free_on(device) // 8)
+        size = min(
+            min(32 * MIB, _free_on_host() // 16 // at_once) if is_transfer else LARGEST, free_on(device) // 8
+        )
     else:
         cache = device.integer("CL_DEVICE_GLOBAL_MEM_CACHE_SIZE")
         per_unit = 16 * MIB * device.integer("CL_DEVICE_MAX_COMPUTE_UNITS")
         wanted = max(64 * MIB, 2 * cache) if is_transfer else max(256 * MIB, 8 * cache, per_unit)
-        size = min(wanted, GIB, free_on(device) // 16)
-    return max(power_of_two_below(min(size, _largest_buffer(device))), SMALLEST)
+        size = min(wanted, GIB, free_on(device) // max(16, 8 * at_once))
+    return max(power_of_two_below(min(size, row.largest_default, _largest_buffer(device))), SMALLEST)
 
 
 def room_for_repeats(device: Device, row: Benchmark, usual: int) -> int:
@@ -65,7 +67,7 @@ def fitting_size(device: Device, size: int) -> int | None:
     return size // GRANULE * GRANULE if fits else None
 
 
-def checked_size(size: int, devices: Sequence[Device], tests: Sequence[str]) -> int:
+def checked_size(size: int, devices: Sequence[Device], tests: Sequence[str], at_once: int = 1) -> int:
     """Return --size rounded down to whole vectors, or raise UsageError if it does not fit on every device."""
     rows = [BENCHMARKS[test] for test in tests]
     on_device = max(row.buffers for row in rows)
@@ -75,8 +77,8 @@ def checked_size(size: int, devices: Sequence[Device], tests: Sequence[str]) -> 
         copies = on_device if device.is_discrete else on_device + on_host
         return min(
             _largest_buffer(device),
-            free_on(device) // max(copies, 1),
-            _free_on_host() // on_host if on_host else LARGEST,
+            free_on(device) // max(copies, 1) // (1 if device.is_discrete else at_once),
+            _free_on_host() // on_host // at_once if on_host else LARGEST,
         )
 
     return _within("--size", size, LARGEST, {device.id: min(largest(device), LARGEST) for device in devices})

@@ -16,7 +16,6 @@ from ..report.stress import Mix, Outcome, Sample, Stress, Totals
 from .device import DeviceProbe
 from .faults import Fault
 from .health import record_counters
-from .pool import PoolClient
 from .series import Series
 from .supervisor import Supervisor
 
@@ -73,8 +72,7 @@ class DeviceLoad:
         if heat := self._confirmed_heat():
             self._end("too-hot", heat)
             return
-        probe.client.pool.preloads = True
-        probe.client = PoolClient(probe.client.pool, probe.id, own_worker=True)
+        probe.take_own_worker()
         probe.validate()
         outcome = None
         if probe.is_usable and probe.can_run_kernels:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..catalogue.benchmarks import DEFAULT_TESTS
 from ..catalogue.needs import first_absence
-from ..catalogue.trials import TrialRow, When, trials_for
+from ..catalogue.trials import TRIALS, TrialRow, When, trials_for
 from ..protocol import RunTrial
 from ..report import Trial
 from ..units import count, format_size
@@ -22,7 +22,8 @@ def run_trials(probe: DeviceProbe, rows: Iterable[TrialRow], memory: int | float
     """Run trials in turn. `memory` is a size for the memory test, a fraction of what is free, or None."""
     for row in rows:
         if trial := _outcome(probe, row, memory):
-            probe.update(trials={**probe.device.trials, row.name: trial})
+            found = {**probe.device.trials, row.name: trial}
+            probe.update(trials={name: found[name] for name in TRIALS if name in found})
 
 
 def _outcome(probe: DeviceProbe, row: TrialRow, memory: int | float | None) -> Trial | None:

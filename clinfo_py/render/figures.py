@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..catalogue.benchmarks import BENCHMARKS, title_of
 from ..report import Device, Measurement, Report
-from ..units import figure_and_unit, format_figure, format_size
+from ..units import figure_and_unit, format_figure, format_size, four_digits, sweep_scale
 from .blocks import ACCENT, BAD, CAUTION, Block, Canvas, Grid, Line, RightAligned, Span, line
 from .common import device_heading
 
@@ -36,6 +36,22 @@ def view(report: Report, canvas: Canvas) -> Iterator[Block]:
             for grid in sweep_table(device, unit).bands(canvas):
                 yield line()
                 yield grid
+    if report.totals:
+        yield from (line(), line(Span("All devices together", "bold")), totals_table(report))
+
+
+def totals_table(report: Report) -> Grid:
+    """Return the sums of --together, each beside the slowest and the fastest of the shown devices."""
+    rows: list[list[Span | str]] = []
+    for test, total in report.totals.items():
+        number, unit = figure_and_unit(total.value, total.unit)
+        rates = sorted(
+            (each.figures[test].value or 0, each.id) for each in report.devices if test in each.figures
+        )
+        ends = [f"{figure_and_unit(rate, total.unit)[0]} on {id}" for rate, id in (*rates[:1], *rates[-1:])]
+        rows.append([test, Span(number, "bold"), unit, str(len(total.devices)), *(ends or ["", ""])])
+    headings = ["Test", RightAligned("Sum"), "", RightAligned("Devices"), "Slowest", "Fastest"]
+    return Grid(headings, rows, indent=2)
 
 
 def _table(device: Device, canvas: Canvas) -> Iterator[Block]:
@@ -138,16 +154,17 @@ def _chart(test: str, points: Sequence[Measurement], canvas: Canvas) -> Iterator
 
 def sweep_table(device: Device, unit: str) -> Grid:
     sweeps = {test: points for test, points in device.sweeps.items() if points and points[0].unit == unit}
+    factor, label = sweep_scale(unit)
     by_size: dict[int, dict[str, str]] = {}
     for test, points in sweeps.items():
         for each in points:
             if each.size and each.figure:
-                by_size.setdefault(each.size, {})[test] = figure_and_unit(each.figure, each.unit)[0]
+                by_size.setdefault(each.size, {})[test] = four_digits(each.figure * factor)
     rows = [
         [format_size(size), *(by_size[size].get(test, "") for test in sweeps)] for size in sorted(by_size)
     ]
     return Grid(
-        [RightAligned(f"{figure_and_unit(1, unit)[1]} at"), *(RightAligned(test) for test in sweeps)],
+        [RightAligned(f"{label} at"), *(RightAligned(test) for test in sweeps)],
         rows,
         indent=2,
     )

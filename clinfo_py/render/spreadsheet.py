@@ -86,6 +86,8 @@ def _measurements(report: Report) -> Rows:
         for test, measurement in device.measurements.items():
             for each in device.sweeps.get(test, [measurement]):
                 yield *_named(device), test, *_fields(each, MEASUREMENT), each.flags
+    for test, total in report.totals.items():
+        yield "sum", " ".join(total.devices), test, *_fields(total, MEASUREMENT), ("together",)
 
 
 def _outcomes(report: Report) -> Rows:

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import astuple, force_setattr, replace
 
 from .choice import Choice
-from .device import Device, Properties
+from .device import Device, Properties, Total
 from .finding import Finding
 from .host import Host
 from .suitability import Profile
@@ -82,7 +82,8 @@ class Report(Struct, frozen=True, kw_only=True):
     `coverage` says which properties were asked for, so that an absent one can be interpreted. Without a
     `scope`, it is not known whether the machine has other devices than these. `requirements` and
     `profiles` are what the devices' `suitability` was judged by. A capture of clinfo's
-    `may_lack_devices` if it is cut off, or is of some devices only. `choice` is the ranking of `pick`.
+    `may_lack_devices` if it is cut off, or is of some devices only. `choice` is the ranking of `pick`, and
+    `totals` are the sums of `bench --together`.
     """
 
     format_version: int
@@ -98,6 +99,7 @@ class Report(Struct, frozen=True, kw_only=True):
     profiles: tuple[Profile, ...] = ()
     may_lack_devices: bool = False
     choice: Choice | None = None
+    totals: dict[str, Total] = {}
 
     @property
     def devices(self) -> tuple[Device, ...]:

@@ -24,7 +24,8 @@ def is_beside_job(device: Device) -> bool:
 
 def usable_figures(device: Device) -> dict[str, Measurement]:
     """Return the figures of a baseline's device that others can be held to."""
-    return {} if is_beside_job(device) else device.figures
+    alone = {test: each for test, each in device.figures.items() if "together" not in each.flags}
+    return {} if is_beside_job(device) else alone
 
 
 def expectation_for(baseline: Report | None, device: Device) -> Expectation:
@@ -32,10 +33,10 @@ def expectation_for(baseline: Report | None, device: Device) -> Expectation:
     measured = [each for each in (baseline.devices if baseline else ()) if usable_figures(each)]
     # Another model in the same slot is another device.
     if twin := next((each for each in measured if each == device and each.name == device.name), None):
-        return Expectation(twin.figures, f"the device in the same place ({twin.id})")
+        return Expectation(usable_figures(twin), f"the device in the same place ({twin.id})")
     alike = [each for each in measured if each.is_same_model(device)]
     by_test: dict[str, list[Measurement]] = {}
-    for test, measurement in (item for each in alike for item in each.figures.items()):
+    for test, measurement in (item for each in alike for item in usable_figures(each).items()):
         by_test.setdefault(test, []).append(measurement)
     medians = {
         test: sorted(found, key=lambda each: each.value or 0)[len(found) // 2]

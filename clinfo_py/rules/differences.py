@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..properties.clinfo_values import SHORTENED_BY_RESAVING
 from ..properties.clinfo_words import is_same_as_captured
 from ..properties.derived import normalise_uuid
-from ..properties.table import VOLATILE
+from ..properties.table import KERNEL_QUERIES, VOLATILE
 from ..report import Device, Finding, Platform, Report, Value, kinds
 from ..report.comparison import Change
 from ..report.finding import InCheck
@@ -155,7 +155,7 @@ class _Comparer:
             # An empty answer and a refusal both say that there is none. clinfo takes the one for the other.
             if not before and not after and [] in (before, after):
                 continue
-            if before == after or name in VOLATILE or not (was_asked or self.asked_alike):
+            if before == after or name in VOLATILE or not (was_asked or self._is_always_asked(name)):
                 continue
             if self.has_import and is_same_as_captured(name, old, new):
                 continue
@@ -168,6 +168,10 @@ class _Comparer:
                 yield from self._items(new, name, _names(before), _names(after))
             else:
                 yield Change("property", new.id, new.name, name, before, after)
+
+    def _is_always_asked(self, name: str) -> bool:
+        # A kernel is built only by some runs of `dump --all`.
+        return self.asked_alike and all(name != query.name for query in KERNEL_QUERIES)
 
     def _items(self, owner: Device | Platform, name: str, old: list[str], new: list[str]) -> Iterator[Change]:
         gained, lost = tuple(sorted(set(new) - set(old))), tuple(sorted(set(old) - set(new)))

@@ -1,13 +1,13 @@
 """Sets measurements against the hardware's limits, and flags those that need care."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from ..catalogue.benchmarks import BENCHMARKS
 from ..catalogue.peaks import limit_of
 from ..report import Device, Finding, FindingKind, Measurement, Report, kinds
-from ..report.device import Flag
+from ..report.device import Flag, Total
 from ..units import MIB
 
 NOISY_SPREAD = 0.1
@@ -41,7 +41,9 @@ def annotate(device: Device) -> Device:
             "noisy": (measurement.spread or 0) > NOISY_SPREAD,
             "busy": "busy" in measurement.flags,
             "cached": measurement.size and _sits_in_cache(device, test, measurement.size),
-            "above-limit": limit and measurement.value > limit,
+            # A card may run above the clock from which its peak was reckoned.
+            "above-limit": limit and measurement.value > limit and measurement.unit == "B/s",
+            "together": "together" in measurement.flags,
         }
         return replace(measurement, limit=limit, flags=tuple(flag for flag, holds in marks.items() if holds))
 
@@ -52,11 +54,23 @@ def annotate(device: Device) -> Device:
     )
 
 
+def totals(devices: Sequence[Device]) -> dict[str, Total]:
+    """Return, for each test that gives a rate, its sum over devices that were measured together."""
+    found = {}
+    for test, row in BENCHMARKS.items():
+        rates = {each.id: each.figures[test].value or 0 for each in devices if test in each.figures}
+        if rates and row.unit != "s":
+            found[test] = Total(sum(rates.values()), row.unit, tuple(rates))
+    return found
+
+
 def doubt_about(measurement: Measurement | None) -> str:
     """Return a sentence, with a leading space, for a poor figure that may not be the hardware's fault."""
     flags = measurement.flags if measurement else ()
     if "busy" in flags:
         return " The device was busy with other work, so this says nothing about the hardware."
+    if "together" in flags:
+        return " Other devices were measured at the same time, so this says nothing about this one."
     if "noisy" in flags:
         return " The samples were too noisy to say anything about the hardware."
     return ""

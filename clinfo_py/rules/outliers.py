@@ -95,7 +95,7 @@ class PeerReadings:
     def add(self, node: str, device: Device) -> None:
         place, model, health = (node, device.id), (device.platform, device.name), device.health
         for test, each in device.measurements.items():
-            if each.verified and each.value and "busy" not in each.flags:
+            if each.verified and each.value and not each.is_shared:
                 self._figures[model, test, each.unit][each.limiting_size].add(place, each.value)
                 if "noisy" in each.flags:
                     self._noisy.add((place, test))

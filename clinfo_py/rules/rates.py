@@ -21,7 +21,7 @@ def judged_rates(device: Device) -> dict[str, Measurement]:
     return {
         test: each
         for test, each in device.measurements.items()
-        if each.figure and each.unit != "s" and "busy" not in each.flags and test in BENCHMARKS
+        if each.figure and each.unit != "s" and not each.is_shared and test in BENCHMARKS
     }
 
 

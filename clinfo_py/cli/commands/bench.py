@@ -10,6 +10,7 @@ from .. import options
 EXAMPLES = """clinfo-py bench --device 0:1
 clinfo-py bench --test compute,latency --time 1
 clinfo-py bench --sweep --test read,h2d --plot sweep.svg
+clinfo-py bench --together --test h2d,d2h
 clinfo-py bench --output baseline.json"""
 
 
@@ -44,6 +45,10 @@ def command(
     ] = None,
     sweep: Annotated[
         bool, Option("--sweep", help="Measure every size from 4 KiB up, and draw the curve.")
+    ] = False,
+    together: Annotated[
+        bool,
+        Option("--together", help="Run each test on all the devices at once, and add up the rates."),
     ] = False,
     plot: Annotated[
         str | None,
@@ -81,6 +86,7 @@ def command(
             time=time,
             sweep=sweep or plot is not None,
             source=source,
+            together=together,
             timeout=timeout,
             progress=output.progress,
         )

@@ -23,7 +23,7 @@ from ..builds import by_file, kernel_tables, log_blocks
 from ..common import consequence_blocks, embedded_mark, repeat_blocks
 from ..comparison import difference_view
 from ..diagnosis import chain_view
-from ..figures import clock_note, sweep_table, unmeasured
+from ..figures import clock_note, sweep_table, totals_table, unmeasured
 from ..headline import TONES, Result, command_of, headline
 from ..markdown import system_fields
 from ..runs import DOCUMENT, runs
@@ -47,7 +47,7 @@ TEMPLATES = {
 FUNCTIONS: tuple[Callable[..., object], ...] = (
     *(count, figure_and_unit, format_figure, format_size, text_of, title_of, embedded_mark),
     *(runs, joined_by_cause, consequence_blocks, system_fields, chain_view, property_tables),
-    *(cards, glance_headings, untried, clock_note, sweep_table, load_summary, unreached),
+    *(cards, glance_headings, untried, clock_note, sweep_table, totals_table, load_summary, unreached),
     *(group_table, accuracy_blocks, failure_blocks, by_file, log_blocks, kernel_tables),
     *(unmeasured, repeat_blocks, named, difference_view, row_label, styled_cells, histograms),
 )

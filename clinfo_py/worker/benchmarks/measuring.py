@@ -2,7 +2,7 @@
 
 import math
 import time
-from functools import reduce
+from functools import partial, reduce
 from statistics import median
 
 import pyopencl as cl
@@ -15,9 +15,10 @@ from ..channel import step
 from ..runtime.buffers import SMALLEST_RETRY
 from ..runtime.calibration import calibrate
 from ..runtime.session import Session
-from ..runtime.tuning import spans
+from ..runtime.tuning import LONGEST_COMMAND, spans
 from . import timing
 from .timing import Timing
+from .together import sample_under_load
 from .workload import Workload
 
 LONGEST_DEFAULT_PASS = 0.1
@@ -26,17 +27,28 @@ REPEATED_SAMPLE = 0.003
 MOST_REPEATS, MOST_KEPT_SAMPLES = 256, 200
 TUNING_BYTES = 512 * MIB
 TUNING_SAMPLE, LONGEST_TUNING = 0.001, 0.1
+# A single run of this many seconds owes little to noise.
+TELLING_RUN = 0.004
 # Another variant must beat the usual one by more than the noise of so short a trial.
 TUNING_MARGIN = 1.03
 # One that is further behind than this after a single run gets no second.
 CONTENDER = 0.8
+# An event that is shorter than this share of the wall clock's time is wrong, however many threads there are.
+LEAST_EVENT_SHARE = 0.1
 BUSY_SHARE = 0.25
 # The system counts in hundredths of a second, which a shorter time would drown in.
 SHORTEST_LOAD_SAMPLE = 0.1
 
 
 def measure(
-    session: Session, task: Measure, kind: type[Workload], unit: str, counted: str, *, is_sized: bool
+    session: Session,
+    task: Measure,
+    kind: type[Workload],
+    unit: str,
+    counted: str,
+    *,
+    is_sized: bool,
+    together: bool,
 ) -> Measured:
     """Measure a workload. `is_sized` says whether it works on buffers of the task's size."""
     may_shrink = task.may_shrink or not is_sized
@@ -47,9 +59,9 @@ def measure(
         workload = kind(session, min(task.size, room) if may_shrink else task.size)
         if not workload.moves_data():
             return Measurement(None, unit, reason="zero-copy: nothing moves", flags=("zero-copy",))
-        length = _tune(workload, room, may_shrink)
         start, others = time.perf_counter(), system.others_processor_seconds()
-        durations, clock = timing.durations(_sample(workload, length, task))
+        length = _tune(workload, task, room, may_shrink)
+        durations, clock = timing.durations(_sample(workload, length, task, together), task.is_crowded)
         elapsed, others = time.perf_counter() - start, system.others_processor_seconds() - others
         is_busy = session.device.is_cpu and elapsed >= SHORTEST_LOAD_SAMPLE and others > BUSY_SHARE * elapsed
         amount = workload.extent * workload.weight * workload.repeats
@@ -60,29 +72,30 @@ def measure(
             verified=True,
             samples=tuple(float(f"{each:.6g}") for each in samples[:: -(-len(samples) // MOST_KEPT_SAMPLES)]),
             spread=round(timing.spread(samples), 5),
-            size=workload.extent if is_sized else None,
+            size=workload.size if is_sized else None,
             counted=counted,
             clock=clock,
             variant=workload.describe(),
-            flags=("busy",) if is_busy else (),
+            flags=("together",) if together else ("busy",) if is_busy else (),
         )
 
     smallest = SMALLEST_RETRY if may_shrink else max(task.size, SMALLEST_RETRY)
     return Measured(session.buffers.with_smaller_retries(attempt, smallest), session.buffers.refused)
 
 
-def _tune(workload: Workload, room: int, may_shrink: bool) -> int:
+def _tune(workload: Workload, task: Measure, room: int, may_shrink: bool) -> int:
     """Choose the variant, the extent and the repeats, and return the length of one command.
 
     No figure rests on the commands run here, so their results are not checked.
     """
     workload.prepare()
     prepared = (workload.extent, workload.repeats)
-    tuned = _choose_variant(workload) if len(workload.variants) > 1 else None
-    length, seconds = (
-        tuned if tuned and workload.extent <= TUNING_BYTES else _calibrate(workload, workload.extent)
-    )
-    if workload.is_elastic and may_shrink:
+    tuned = _choose_variant(workload, task) if len(workload.variants) > 1 else None
+    if tuned and workload.extent <= TUNING_BYTES:
+        length, seconds = tuned
+    else:
+        length, seconds = _calibrate(workload, workload.extent, task.longest_pass or LONGEST_COMMAND)
+    if (workload.is_elastic or task.longest_pass) and may_shrink:
         workload.extent = length
     if length == workload.extent and seconds < workload.long_command:
         wanted = math.ceil(REPEATED_SAMPLE / seconds)
@@ -92,10 +105,13 @@ def _tune(workload: Workload, room: int, may_shrink: bool) -> int:
     return length
 
 
-def _sample(workload: Workload, length: int, task: Measure) -> list[Timing]:
+def _sample(workload: Workload, length: int, task: Measure, together: bool) -> list[Timing]:
     """Take samples. Every command in each is the only one that could have put its own result in place."""
     pieces = list(spans(workload.extent, length))
     is_first = True
+
+    def run() -> Timing:
+        return reduce(Timing.plus, (_run(workload, piece, range(workload.repeats)) for piece in pieces))
 
     def sample() -> Timing:
         nonlocal is_first
@@ -103,11 +119,12 @@ def _sample(workload: Workload, length: int, task: Measure) -> list[Timing]:
         if is_first:
             workload.prove_poison()
             is_first = False
-        taken = reduce(Timing.plus, (_run(workload, piece, range(workload.repeats)) for piece in pieces))
+        taken = run()
         workload.verify()
         return taken
 
-    return timing.collect(sample, task.seconds, may_stop=task.may_stop)
+    collect = partial(timing.collect, seconds=task.seconds, may_stop=task.may_stop)
+    return sample_under_load(collect, sample, run) if together else collect(sample)
 
 
 def _run(workload: Workload, piece: tuple[int, int], repeats: range | list[int] = range(1)) -> Timing:
@@ -127,11 +144,11 @@ def _run(workload: Workload, piece: tuple[int, int], repeats: range | list[int] 
     return Timing(wall, (last - first) / 1e9)
 
 
-def _calibrate(workload: Workload, largest: int) -> tuple[int, float]:
-    return calibrate(lambda length: _run(workload, (0, length)).wall, workload.granule, largest)
+def _calibrate(workload: Workload, largest: int, longest: float = LONGEST_COMMAND) -> tuple[int, float]:
+    return calibrate(lambda length: _run(workload, (0, length)).wall, workload.granule, largest, longest)
 
 
-def _choose_variant(workload: Workload) -> tuple[int, float]:
+def _choose_variant(workload: Workload, task: Measure) -> tuple[int, float]:
     """Choose the fastest variant, and return the length and duration of its longest command."""
     rates: dict[int, float] = {}
     calibrations: dict[int, tuple[int, float]] = {}
@@ -142,11 +159,13 @@ def _choose_variant(workload: Workload) -> tuple[int, float]:
         workload.variant = variant
         length, seconds = _calibrate(workload, min(workload.extent, TUNING_BYTES))
         runs = min(math.ceil(TUNING_SAMPLE / seconds), MOST_REPEATS)
-        for _ in range(2):
+        for _ in range(2 if seconds < TELLING_RUN else 0):
             if length / seconds > max(rates.values(), default=0) * CONTENDER:
-                seconds = min(seconds, _run(workload, (0, length), [0] * runs).wall / runs)
+                taken = _run(workload, (0, length), [0] * runs)
+                is_held_up = task.is_crowded and taken.wall * LEAST_EVENT_SHARE < taken.event < taken.wall
+                seconds = min(seconds, (taken.event if is_held_up else taken.wall) / runs)
         rates[variant] = length / seconds * (1 if rates else TUNING_MARGIN)
         calibrations[variant] = length, seconds
-        end = min(end, time.perf_counter() + LONGEST_TUNING)
+        end = min(end, time.perf_counter() + min(task.seconds, LONGEST_TUNING))
     workload.choose(max(rates, key=rates.__getitem__))
     return calibrations[workload.variant]

@@ -35,18 +35,23 @@ def collect(sample: Callable[[], Timing], seconds: float, *, may_stop: bool) -> 
     while True:
         timings.append(sample())
         is_late = time.perf_counter() >= end
-        kept = timings[-(-len(timings) // 4) :] if is_late or may_stop else []
+        kept = timings[len(timings) // 4 :] if is_late or may_stop else []
         if len(kept) >= FEWEST_SAMPLES and is_late:
             return kept
         if may_stop and len(kept) >= FEWEST_STABLE_SAMPLES and _is_stable(durations(kept)[0]):
             return kept
 
 
-def durations(timings: Sequence[Timing]) -> tuple[list[float], Literal["event", "wall"]]:
-    """Return the events' times if they agree with the wall clock, else the wall clock's, and which."""
+def durations(
+    timings: Sequence[Timing], is_crowded: bool = False
+) -> tuple[list[float], Literal["event", "wall"]]:
+    """Return the events' times if they agree with the wall clock, else the wall clock's, and which.
+
+    Among other threads the wall clock is often held up, so there it is enough that one sample agrees.
+    """
     ratios = [timing.event / timing.wall for timing in timings]
     lowest, highest = EVENT_TO_WALL
-    if min(ratios) > 0 and max(ratios) <= highest and median(ratios) >= lowest:
+    if min(ratios) > 0 and max(ratios) <= highest and (max if is_crowded else median)(ratios) >= lowest:
         return [timing.event for timing in timings], "event"
     return [timing.wall for timing in timings], "wall"
 

@@ -12,7 +12,8 @@ from functools import partial
 from ...host.files import text_of
 from ...properties.decode import MalformedReply
 from ...properties.query import since, strings
-from ...protocol import BuildProgram, BuiltProgram, LogPart
+from ...properties.table import KERNEL_QUERIES
+from ...protocol import Answer, AskKernelMultiple, BuildProgram, BuiltProgram, LogPart
 from ...report.builds import BuiltKernel
 from ...units import MIB
 from ..channel import emit, step
@@ -27,6 +28,7 @@ PREFERRED_WORK_GROUP_SIZE_MULTIPLE, PRIVATE_MEM_SIZE, SPILL_MEM_SIZE_INTEL = 0x1
 INVALID_VALUE, INVALID_OPERATION = -30, -59
 LONGEST_LOG, LOG_PART = 256 * MIB, MIB
 PROGRESS_INTERVAL = 0.25
+PLAIN_KERNEL = b"__kernel void add(__global float *a) { a[get_global_id(0)] += 1; }"
 
 
 def build_program(task: BuildProgram) -> BuiltProgram:
@@ -137,6 +139,19 @@ def _generate_code(program: int, kernel_count: int) -> None:
 def _time_of_children() -> float:
     times = os.times()
     return times.children_user + times.children_system
+
+
+def ask_kernel_multiple(task: AskKernelMultiple) -> Answer:
+    context, (query,) = context_of(task.device), KERNEL_QUERIES
+    try:
+        program = context.build(PLAIN_KERNEL, "")
+        kernel = opencl.create("clCreateKernel", program, b"add")
+    except Refused as error:
+        return Answer(query.name, error=error.failure.text)
+    multiple = kernel_figure(context, kernel, query.id)
+    opencl.call("clReleaseKernel", kernel)
+    opencl.call("clReleaseProgram", program)
+    return Answer(query.name, multiple, "the driver does not tell it")
 
 
 def kernel_figure(context: Context, kernel: int, query: int) -> int | None:

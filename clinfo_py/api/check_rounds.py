@@ -1,0 +1,89 @@
+"""How `check` measures the cards of one round: side by side wherever that changes no figure."""
+
+from collections.abc import Sequence
+
+from ..catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
+from ..catalogue.trials import BANDWIDTH, TrialRow
+from ..probe import benchmarking, health
+from ..probe.benchmarking import BRIEF, THOROUGH, USUAL, Effort
+from ..probe.device import DeviceProbe
+from ..probe.supervisor import Supervisor
+from ..probe.trials import run_trials
+from ..rules.baseline import expectation_for, is_beside_job
+from ..rules.verdict import Terms
+
+# Seconds. Cards take turns at transfers, so one transfer of each should fit in the first, but none is cut to
+# less than the second, which still saturates a link.
+TRANSFERS_OF_A_ROUND, SHORTEST_TRANSFER = 0.04, 0.005
+# Figures that differ by less than this share agree.
+AGREEMENT = 0.1
+
+
+def run_round(
+    supervisor: Supervisor,
+    cards: Sequence[DeviceProbe],
+    terms: Terms,
+    requested: Sequence[TrialRow],
+    memory: int | float | None,
+) -> None:
+    """Measure the cards, run the requested trials, read their health again, and close their contexts."""
+    at_once = [name for name, row in BENCHMARKS.items() if len(cards) > 1 and not row.shares_host]
+    transfer = max(TRANSFERS_OF_A_ROUND / len(cards), SHORTEST_TRANSFER) if at_once else None
+
+    def begin(probe: DeviceProbe) -> None:
+        for test in at_once:
+            _measure(probe, terms, test, BRIEF._replace(is_crowded=True), Effort(is_crowded=True))
+
+    def end(probe: DeviceProbe) -> None:
+        run_trials(probe, [BANDWIDTH, *(row for row in requested if not row.shares_host)], memory)
+        health.read_again(probe)
+        probe.release()
+
+    supervisor.side_by_side(begin, cards)
+    for test in at_once:
+        _measure_disturbed_again([each for each in cards if test in each.device.figures], terms, test)
+    for probe in cards:
+        for test, row in BENCHMARKS.items():
+            if test not in at_once:
+                _measure(
+                    probe, terms, test, BRIEF._replace(longest_pass=transfer if row.crosses_link else None)
+                )
+            if terms.is_short(probe.device, test):
+                _measure(probe, terms, test, full=THOROUGH)
+        run_trials(probe, [row for row in requested if row.shares_host])
+    supervisor.side_by_side(end, cards)
+
+
+def _measure(
+    probe: DeviceProbe, terms: Terms, test: str, brief: Effort = BRIEF, full: Effort = USUAL
+) -> None:
+    """Run a test in full if the terms judge it, and otherwise briefly if it is a default one."""
+    device = probe.device
+    expected = {} if is_beside_job(device) else expectation_for(terms.baseline, device).figures
+    if test in expected:
+        benchmarking.repeat(probe, test, expected[test], full)
+    elif test in terms.needs_of(device).tests:
+        benchmarking.benchmark(probe, [test], full)
+    elif test in DEFAULT_TESTS:
+        benchmarking.benchmark(probe, [test], brief)
+
+
+def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: str) -> None:
+    """Measure again, one card at a time, each figure that a neighbour may have changed.
+
+    The other cards' threads hold up the wall clock, so every figure timed by that is in doubt. So are all of
+    them if the cards disagree, and the worst does better alone.
+    """
+    if not cards:
+        return
+    figures = {each: each.device.figures[test] for each in cards}
+    reference = figures[cards[0]].value or 1
+    worst = min(cards, key=lambda each: figures[each].gain_over(reference) or 0)
+    before = figures[worst].value or 1
+    doubted = [each for each in cards if figures[each].clock == "wall"]
+    if any(max(each.gain_over(before) or 0, each.spread or 0) > AGREEMENT for each in figures.values()):
+        _measure(worst, terms, test)
+        has_gained = (worst.device.measurements[test].gain_over(before) or 0) > AGREEMENT
+        doubted = [each for each in (cards if has_gained else doubted) if each is not worst]
+    for probe in doubted:
+        _measure(probe, terms, test)

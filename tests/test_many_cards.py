@@ -1,0 +1,110 @@
+"""Several cards in one run: which commands overlap, and what becomes of the figures."""
+
+import os
+from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from .icd import ulong
+from .machine import TYPE, address, cards
+
+READ, WRITE, COPY, FILL = 0x11F3, 0x11F4, 0x11F5, 0x1207
+# Larger than the pieces of the trials, and than the ends of a buffer that the host looks at.
+BULK = 512 << 10
+LOGGED = ("log-commands", "throttle 120000000")
+
+
+class Command(NamedTuple):
+    device: tuple[Path, int]
+    kind: int
+    size: int
+    start: int
+    end: int
+
+
+def commands(kinds, *libraries):
+    found = []
+    for library in libraries:
+        for text in Path(f"{library}.commands").read_text().splitlines():
+            index, *rest = map(int, text.split())
+            found.append(Command((library, index), *rest))
+    return [each for each in found if each.kind in kinds and each.size >= BULK]
+
+
+def overlap(found):
+    return any(
+        one.device != other.device and one.start < other.end and other.start < one.end
+        for one, other in combinations(found, 2)
+    )
+
+
+def test_check_takes_cards_side_by_side_and_their_transfers_in_turn(machine):
+    library = machine.add_driver("three", *LOGGED, **cards("amd", 1, 2, 3))
+    result = machine.json("check")
+    assert all(each["trials"]["bandwidth"]["outcome"] == "passed" for each in result.devices), result
+    transfers = commands({READ, WRITE}, library)
+    assert len({each.device for each in transfers}) == 3
+    assert (overlap(commands({FILL, COPY}, library)), overlap(transfers)) == (True, False)
+
+
+@pytest.mark.parametrize("sharing", ["one card under two drivers", "processors"])
+def test_devices_that_share_their_memory_are_never_measured_at_once(machine, sharing):
+    if sharing == "processors":
+        libraries = [machine.add_driver("two", *LOGGED, devices=2, properties={TYPE: ulong(2)})]
+    else:
+        libraries = [machine.add_driver(name, *LOGGED, **cards("amd", 1)) for name in ("one", "other")]
+    machine.json("check")
+    copies = commands({COPY}, *libraries)
+    assert (len({each.device for each in copies}), overlap(copies)) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"), [("idle-copy", "wrong-data"), ("crash from launch 1 of read_sum", "driver-crashed")]
+)
+def test_a_card_that_fails_beside_others_is_the_only_one_blamed(machine, fault, code):
+    machine.add_driver("three", f"{fault} on 1", **cards("amd", 1, 2, 3))
+    result = machine.json("check")
+    errors = {(each["code"], each["subject"]) for each in result.report["findings"] if each["code"] == code}
+    assert (result.status, errors) == (1, {(code, "0:1")}), result
+    assert [each["trials"]["bandwidth"]["outcome"] for each in result.devices] == [
+        "passed",
+        "failed",
+        "passed",
+    ]
+
+
+def test_together_keeps_every_device_loaded_and_adds_up_their_rates(machine):
+    faults = ("log-commands", "throttle 400000000 on 0", "throttle 100000000 on 1")
+    library = machine.add_driver("two", *faults, **cards("amd", 1, 2))
+    run = machine.run("bench", "--together", "--test", "h2d,latency", "--time", "0.01", "-o", "both.json")
+    result = machine.json("bench", "--from", "both.json")
+    # A slower card is the very thing that this shows, and no fault.
+    assert (run.status, result.status, overlap(commands({WRITE}, library))) == (0, 0, True), result
+    uploads = [each["measurements"]["h2d"] for each in result.devices]
+    assert all("together" in each["flags"] for each in uploads)
+    total = {"value": sum(each["value"] for each in uploads), "unit": "B/s", "devices": ["0:0", "0:1"]}
+    assert result.report["totals"] == {"h2d": total}
+    assert "All devices together" in machine.run("bench", "--from", "both.json").stdout
+    machine.run("check", "--baseline", "both.json").assert_refused("no measurement")
+
+
+def test_a_device_that_dies_in_together_holds_up_no_other(machine):
+    machine.add_driver("three", "crash from launch 3 of read_sum on 1", **cards("amd", 1, 2, 3))
+    result = machine.json("bench", "--together", "--test", "read,write", "--time", "0.01")
+    assert (result.status, result.finding("driver-crashed")["subject"]) == (1, "0:1")
+    assert [each["devices"] for each in result.report["totals"].values()] == [["0:0", "0:2"]] * 2
+
+
+@pytest.mark.parametrize("near", ["the first", "none that is allowed"])
+def test_memory_is_pinned_from_the_processors_near_the_card(machine, near):
+    allowed = sorted(number for number in os.sched_getaffinity(0) if number < 31)
+    if len(allowed) < 2:
+        pytest.skip("it takes two processors to tell")
+    library = machine.add_driver("one", "log-pinning", **cards("amd", 1))
+    listing = f"{allowed[0]},9000-9003" if near == "the first" else "9000-9003"
+    machine.write(f"/sys/bus/pci/devices/{address(1)}/local_cpulist", listing)
+    assert machine.run("bench", "--test", "h2d", "--time", "0.01").status == 0
+    expected = sum(1 << number for number in (allowed[:1] if near == "the first" else allowed))
+    assert set(Path(f"{library}.pinning").read_text().split()) == {str(expected)}
