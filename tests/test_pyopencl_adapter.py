@@ -9,9 +9,8 @@ import numpy as np, pyopencl as cl
 from clinfo_py.worker import pyopencl_adapter as adapter
 
 context = cl.create_some_context(interactive=False)
-queue, found = cl.CommandQueue(context), np.zeros(4, np.uint32)
+queue, found = cl.CommandQueue(context), np.array([0, 7, 7, 0], np.uint32)
 buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=found)
-adapter.enqueue_fill(queue, buffer, np.uint32(7).tobytes(), 4, 12)
 program = cl.Program(context, "kernel void twice(global uint *x) { x[get_global_id(0)] *= 2; }").build()
 kernel = cl.Kernel(taken := adapter.program_from_handle(program.int_ptr), "twice")
 kernel(queue, (4,), None, buffer)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import pyopencl as cl
 from pyopencl import _cl
 
 
@@ -14,10 +13,3 @@ def extension_path() -> str:
 def program_from_handle(handle: int) -> Any:
     """Take over a program that was built through ctypes. The result can be given to `cl.Kernel`."""
     return _cl._Program.from_int_ptr(handle, retain=False)
-
-
-def enqueue_fill(
-    queue: cl.CommandQueue, buffer: cl.Buffer, pattern: bytes, start: int, stop: int
-) -> cl.Event:
-    """Fill a range of a buffer. The public function parses the driver's version, and raises on an odd one."""
-    return _cl._enqueue_fill_buffer(queue, buffer, pattern, start, stop - start)

@@ -1,11 +1,9 @@
 """Device memory: the driver's fill and copy, and kernels that read and write."""
 
-from typing import Any
-
 import pyopencl as cl
 
 from ...units import GIB, KIB, format_size, power_of_two_below
-from ..pyopencl_adapter import enqueue_fill
+from ..runtime.commands import enqueue_copy, enqueue_fill
 from ..runtime.patterns import CONSTANT, Pattern, fresh_seed
 from ..runtime.session import Session
 from .workload import Summing, Workload
@@ -89,9 +87,7 @@ class Copy(Overwriting):
         self.session.verifier.put(self.source, self.pattern, self.total)
 
     def enqueue(self, start: int, stop: int, repeat: int) -> list[cl.Event]:
-        offset, _ = self.place(start, stop, repeat)
-        extent: dict[str, Any] = {"byte_count": stop - start, "src_offset": offset, "dst_offset": offset}
-        return [cl.enqueue_copy(self.session.queue, self.target, self.source, **extent)]
+        return [enqueue_copy(self.session.queue, self.source, self.target, *self.place(start, stop, repeat))]
 
 
 class Tiled(Workload):

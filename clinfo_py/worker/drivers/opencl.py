@@ -46,6 +46,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "clReleaseKernel": (c_int32, c_void_p),
     "clReleaseProgram": (c_int32, c_void_p),
     "clCreateImage2D": (c_void_p, c_void_p, c_uint64, c_void_p, *[c_size_t] * 3, c_void_p, c_void_p),
+    "clEnqueueFillBuffer": (c_int32, c_void_p, c_void_p, c_char_p, *[c_size_t] * 3, *_LIST),
+    "clEnqueueCopyBuffer": (c_int32, c_void_p, c_void_p, c_void_p, *[c_size_t] * 3, *_LIST),
     "clEnqueueNDRangeKernel": (c_int32, c_void_p, c_void_p, c_uint32, c_void_p, c_void_p, c_void_p, *_LIST),
     "clReleaseCommandQueue": (c_int32, c_void_p),
     "clReleaseContext": (c_int32, c_void_p),

@@ -7,7 +7,7 @@ from ...protocol import RunTrial
 from ...report import Trial
 from ...units import KIB, format_size
 from ..channel import step
-from ..pyopencl_adapter import enqueue_fill
+from ..runtime.commands import enqueue_fill
 from ..runtime.damage import damage_on_host
 from ..runtime.patterns import CONSTANT, Pattern
 from ..runtime.session import Session

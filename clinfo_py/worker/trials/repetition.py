@@ -1,7 +1,6 @@
 """Many small commands of each kind, each with its own data, to catch a fault that strikes only some."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pyopencl as cl
@@ -11,7 +10,7 @@ from ...protocol import RunTrial
 from ...report import Trial
 from ...units import KIB
 from ..channel import step
-from ..pyopencl_adapter import enqueue_fill
+from ..runtime.commands import enqueue_copy, enqueue_fill
 from ..runtime.damage import compare
 from ..runtime.patterns import Pattern, Words
 from ..runtime.session import Session
@@ -51,8 +50,7 @@ def try_repetition(session: Session, task: RunTrial) -> Trial:
             )
 
         def copy(start: int, stop: int) -> cl.Event:
-            extent: dict[str, Any] = {"byte_count": stop - start, "src_offset": start, "dst_offset": start}
-            return cl.enqueue_copy(queue, second, first, **extent)
+            return enqueue_copy(queue, first, second, start, stop)
 
         def fill(start: int, stop: int) -> cl.Event:
             return enqueue_fill(queue, second, fills[start // PIECE].tobytes(), start, stop)
