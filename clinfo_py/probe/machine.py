@@ -236,7 +236,8 @@ class MachineProbe:
         """If PoCL cannot write its cache, load the drivers again with a temporary one, and say so."""
         cache = libraries.pocl_cache()
         # PoCL hides its devices if it cannot make the folder, and fails to build if it is read-only.
-        is_affected = any(not each.devices or exists(cache) for each in self._pocl_platforms())
+        counts = [len(each.devices) for each in self._pocl_platforms()]
+        is_affected = counts and (exists(cache) or not any(counts))
         if not is_affected or os.access(cache, os.W_OK | os.X_OK):
             return
         try:
