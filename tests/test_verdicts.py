@@ -83,11 +83,10 @@ def test_one_good_card_is_a_baseline_for_its_model(machine, saved_check):
     golden = Node(saved_check, 9, count=1)
     golden.cards[0]["pci_address"] = address(250)
     arguments = ("--baseline", golden.save(machine, "golden.json"))
-    passed = machine.run("check", "--from", Node(saved_check).save(machine), *arguments)
-    assert (passed.status, passed.stdout.count("with 1 device of its model in the baseline of gpu009")) == (
-        0,
-        4,
-    )
+    passed = machine.json("check", "--from", Node(saved_check).save(machine), *arguments)
+    compared = [each for each in passed.report["findings"] if each["code"] == "baseline-compared"]
+    assert (passed.status, len(compared)) == (0, 4)
+    assert all("with 1 device of its model in the baseline of gpu009" in each["message"] for each in compared)
     assert errors(machine, Node(saved_check).scale(3, 0.8, ["read"]), *arguments) == {
         ("baseline-regression", "0:3")
     }
