@@ -12,9 +12,9 @@ from ..probe.trials import run_trials
 from ..rules.baseline import expectation_for, is_beside_job
 from ..rules.verdict import Terms
 
-# Seconds. Cards take turns at transfers, so one transfer of each should fit in the first, but none is cut to
-# less than the second, which still saturates a link.
-TRANSFERS_OF_A_ROUND, SHORTEST_TRANSFER = 0.04, 0.005
+# Seconds. The cards of a round share the first for each test at which they take turns. But each gets at
+# least the second, which allows three transfers that are long enough to saturate a link.
+TURNS_OF_A_ROUND, SHORTEST_TURN = 0.12, 0.015
 # Figures that differ by less than this share agree.
 AGREEMENT = 0.1
 
@@ -28,7 +28,8 @@ def run_round(
 ) -> None:
     """Measure the cards, run the requested trials, read their health again, and close their contexts."""
     at_once = [name for name, row in BENCHMARKS.items() if len(cards) > 1 and not row.shares_host]
-    transfer = max(TRANSFERS_OF_A_ROUND / len(cards), SHORTEST_TRANSFER) if at_once else None
+    turn = BRIEF._replace(seconds=min(max(TURNS_OF_A_ROUND / len(cards), SHORTEST_TURN), BRIEF.seconds))
+    transfer = turn._replace(longest_pass=turn.seconds / 3) if at_once else turn
 
     def begin(probe: DeviceProbe) -> None:
         for test in at_once:
@@ -41,13 +42,11 @@ def run_round(
 
     supervisor.side_by_side(begin, cards)
     for test in at_once:
-        _measure_disturbed_again([each for each in cards if test in each.device.figures], terms, test)
+        _measure_disturbed_again([each for each in cards if test in each.device.figures], terms, test, turn)
     for probe in cards:
         for test, row in BENCHMARKS.items():
             if test not in at_once:
-                _measure(
-                    probe, terms, test, BRIEF._replace(longest_pass=transfer if row.crosses_link else None)
-                )
+                _measure(probe, terms, test, transfer if row.crosses_link else turn)
             if terms.is_short(probe.device, test):
                 _measure(probe, terms, test, full=THOROUGH)
         run_trials(probe, [row for row in requested if row.shares_host])
@@ -68,7 +67,7 @@ def _measure(
         benchmarking.benchmark(probe, [test], brief)
 
 
-def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: str) -> None:
+def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: str, turn: Effort) -> None:
     """Measure again, one card at a time, each figure that a neighbour may have changed.
 
     The other cards' threads hold up the wall clock, so every figure timed by that is in doubt. So are all of
@@ -82,8 +81,8 @@ def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: s
     before = figures[worst].value or 1
     doubted = [each for each in cards if figures[each].clock == "wall"]
     if any(max(each.gain_over(before) or 0, each.spread or 0) > AGREEMENT for each in figures.values()):
-        _measure(worst, terms, test)
+        _measure(worst, terms, test, turn)
         has_gained = (worst.device.measurements[test].gain_over(before) or 0) > AGREEMENT
         doubted = [each for each in (cards if has_gained else doubted) if each is not worst]
     for probe in doubted:
-        _measure(probe, terms, test)
+        _measure(probe, terms, test, turn)
