@@ -15,6 +15,9 @@ from ..rules.selection import narrow, parse_selection
 from ..units import listed, parse_percent, split_words
 from .arguments import DeviceSelectors, Profiles, Progress, Seconds, Source, Strings, opened
 
+# Text files that people keep beside the nodes' own. Any other may be of a node whose clinfo crashed.
+NOT_NODES = ("readme", "notes", "todo", "license", "hosts", "hostlist", "nodes", "fleet", "summary")
+
 
 def select(
     source: Source,
@@ -155,4 +158,9 @@ def _reports_in(folder: Path) -> list[Path]:
     files = sorted(os.path.join(*each) for each in names if each[1].lower().endswith((".json", ".txt")))  # noqa: PTH118
     # Text beside a report of the same name is about the same node.
     reported = {file[:-5] for file in files if file[-5:].lower() == ".json"}
-    return [Path(file) for file in files if file[-4:].lower() != ".txt" or file[:-4] not in reported]
+    return [
+        path
+        for file in files
+        if (path := Path(file)).suffix.lower() != ".txt"
+        or not (file[:-4] in reported or path.stem.lower() in NOT_NODES)
+    ]
