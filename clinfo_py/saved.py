@@ -94,7 +94,7 @@ def _parse_other(text: str) -> Report:
 
     if not text.strip():
         raise NoReportError("it is empty")
-    if '"format_version"' in text:
+    if re.search(r'"format_version"\s{0,9}(?::|\Z)', text):
         return _parse_surrounded(text if text.lstrip().startswith("{") else "\n".join(clean_lines(text)))
     if '"property_errors"' in text:
         raise UsageError("it is a report whose start is cut off")

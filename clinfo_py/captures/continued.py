@@ -140,8 +140,9 @@ class Extensions(Continued):
     def note_stranger(self, line: str) -> None:
         # A terminal wraps in the middle of a word.
         last = line.rsplit(None, 1)[-1]
-        is_rest = last.startswith("cl_") or ("_" in last and last == line)
-        if is_rest and not self._has_ended and values.are_extensions([last]):
+        is_rest = (last.startswith("cl_") or ("_" in last and last == line)) and values.are_extensions([last])
+        is_shortened = line.startswith("cl_") and line.endswith(("...", "…"))
+        if (is_rest or is_shortened) and not self._has_ended:
             self.value = None
 
     def note_label(self) -> None:

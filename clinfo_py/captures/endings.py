@@ -102,7 +102,7 @@ def settle(draft: Draft) -> None:
         # With -d, each section has a name and no count.
         draft.is_selective = all(each.entries and each.announced is None for each in draft.sections)
         draft.lacks_start = not draft.is_selective
-    if draft.blocks and _is_last_block_a_heading(draft):
+    while draft.blocks and _is_last_block_a_heading(draft):
         draft.blocks.pop()
         draft.lacks_end = True
     devices = draft.devices

@@ -24,8 +24,9 @@ def drop_unsound(draft: Draft) -> None:
             elif not device.entries.keys() >= {DEVICE_NAME, EXTENSIONS}:
                 _drop_version_lists(device, longest=1)
         for block in draft.blocks if draft.has_gaps or draft.lacks_start or draft.lacks_end else ():
-            if len(str(block.entries.get("CL_PLATFORM_EXTENSIONS", "")).split()) != 1:
-                _drop_version_lists(block, longest=1)
+            listed = str(block.entries.get("CL_PLATFORM_EXTENSIONS", "")).split()
+            if len(listed) != 1:
+                _drop_version_lists(block, longest=None if draft.has_gaps else 1)
     # A gap that took a device's first line leaves its other lines under the device before it.
     if draft.layout != "raw" and draft.announced is not None and not draft.has_every_device:
         for device in draft.devices:

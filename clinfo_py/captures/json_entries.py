@@ -14,6 +14,7 @@ from ..properties.clinfo_values import error_in, is_readable, keep_duplicates
 from ..properties.table import QUERIES_BY_NAME
 from .draft import DEVICE_NAME, PLATFORM_NAME, Draft, Owner, Section
 from .lines import MOST_LINES
+from .margin import WIDTHS
 
 LONGEST_ENTRY = 1 << 20
 
@@ -21,6 +22,7 @@ _KEY = re.compile(
     r'"(CL_\w{1,120}|platforms|devices|online|offline|icd_loader|_detected_version)"\s{0,9}:\s*'
 )
 _POINTERS = re.compile(r"\[\s*(?:(?:0x)?[0-9a-fA-F]{6,16}[\s,]+)+\]")
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"', re.DOTALL)
 _BARE_ERROR = re.compile(r"<[^<>\n]{1,300}>")
 _NAMES = re.compile(r'\[[\s,]*((?:"(?:[^"\\]|\\.)*+"[\s,]*+)++)')
 # Versions before 3.0.25 put the lines of `-l --raw` between braces.
@@ -31,7 +33,11 @@ _decoder = json.JSONDecoder(object_pairs_hook=keep_duplicates, strict=False)
 
 def read_json(text: str) -> list[Draft]:
     """Return each capture of `clinfo --json` in the text."""
-    reader, line, position = _Reader(), 0, 0
+    reader, line, position = (
+        _Reader(may_be_folded=max(map(len, text.split("\n", MOST_LINES))) in WIDTHS),
+        0,
+        0,
+    )
     for key, start, end, rest in _entries(text):
         line, position = line + text.count("\n", position, start), start
         if reader.read(key, rest[:LONGEST_ENTRY]):
@@ -54,7 +60,8 @@ def _length_of_json(rest: str) -> int:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, *, may_be_folded: bool) -> None:
+        self._may_be_folded = may_be_folded
         self.draft = Draft("json", lacks_start=True)
         self._drafts = [self.draft]
         self._seen: set[str] = set()
@@ -113,6 +120,11 @@ class _Reader:
                 value, end = found[0], found.end()
             else:
                 value, end = _decoder.raw_decode(rest)
+            # clinfo's own lines are far wider, so this line break is a terminal's and not a driver's.
+            if self._may_be_folded and any(
+                "\n" in each.rstrip('"\n') for each in _STRING.findall(rest, 0, end)
+            ):
+                raise ValueError(key)
             # A number is whole only if something follows it. Chatter can follow without a space.
             if isinstance(value, int | float) and not rest[end:].lstrip().startswith((",", "}", "===")):
                 raise ValueError(key)

@@ -77,6 +77,8 @@ _AMD_ERRORS = {
 }
 _TAG = re.compile(r"\[([^][]{0,64})/(\*|-?\d{1,5})\]\s*")
 _INDEX = re.compile(r"(Max work items?(?: size)?\[)(\d{1,2})(\].*)")
+# A sentence, a backtick or a message without a line break can stand before a capture's first line.
+_HEAD = re.compile(r"Number of platforms:?\s{2,80}\d{1,4}$")
 _UNKNOWN_NAME = re.compile(r"CL_(?:DEVICE|PLATFORM|DRIVER|KERNEL)_\w{1,100}")
 
 Meaning = Mark | tuple[Query, ...]
@@ -85,7 +87,7 @@ Meaning = Mark | tuple[Query, ...]
 class Statement(NamedTuple):
     """One line. In the raw layout, `tag` names its platform and `device` is the number of its device.
 
-    `item` is the index of a list's item.
+    `item` is the index of a list's item. It `is_aligned` if more than a space follows the label.
     """
 
     label: str
@@ -94,6 +96,7 @@ class Statement(NamedTuple):
     tag: str | None = None
     device: int | None = None
     item: int | None = None
+    is_aligned: bool = False
 
 
 def split_line(line: str, layout: Layout) -> Statement | None:
@@ -106,12 +109,15 @@ def split_line(line: str, layout: Layout) -> Statement | None:
         item, line = int(found[2]), found[1] + found[3]
     elif layout == "amd" and line.startswith("ERROR"):
         line = _AMD_ERRORS.get(line, line)
+    elif "Number of platforms" in line and (found := _HEAD.search(line[-120:])):
+        line = found[0]
     first = line.split(None, 1)[0] if line else ""
     # Spaces may have been collapsed, so only the longest label tells where the value begins.
     for length in lengths.get(first, ()):
         words = line.split(None, length)
         if meaning := meanings.get(label := " ".join(words[:length])):
-            return Statement(label, meaning, "".join(words[length:]), tag, device, item)
+            written = "".join(words[length:])
+            return Statement(label, meaning, written, tag, device, item, line != f"{label} {written}")
     if tag is not None and _UNKNOWN_NAME.fullmatch(first):
         return Statement(first, Mark.UNKNOWN_PROPERTY, line[len(first) :].lstrip(), tag, device)
     return None

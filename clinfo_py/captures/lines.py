@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import islice
 
 from ..errors import UsageError
+from .margin import with_cuts_marked
 
 MOST_LINES = 500_000
 LONGEST_PREFIX = 120
@@ -24,11 +25,12 @@ _REPLACEMENTS = {
     "&quot;": '"',
 }
 # Markdown, HTML, a forum's and Jira's marks for code. They can share a line with the text.
-_MARKUP = re.compile(
-    r"</?(?:pre|code|br|p|details|blockquote) ?/?>|\[/?(?:code|quote)\]|\{(?:code|noformat)\}"
-    r"|^(?:```|~~~)[a-z-]*$|```",
-    re.IGNORECASE | re.MULTILINE,
+_TAGS = (
+    r"(?:</?(?:pre|code|br|p|details|blockquote) ?/?>|\[/?(?:code|quote)\]|\{(?:code|noformat)\}|```){1,4}+"
 )
+_MARKUP = re.compile(rf"^(?:```|~~~)[a-z-]*$|^{_TAGS}|{_TAGS}$", re.IGNORECASE | re.MULTILINE)
+# How people point at a line or its value: in bold, or with an arrow.
+_EMPHASIS = re.compile(r"(?:^|(?<=[ \t]{2}))\*\*([^*\n]++)\*\*$| <(?:--|==|- ).*", re.MULTILINE)
 # Lines that every capture has. Whatever stands before them stands before every line.
 _LANDMARK = re.compile(
     r"Number of (?:platforms|devices):?\s+\d|(?:Platform|Device) (?:Name|Vendor|Version):?\s"
@@ -36,6 +38,8 @@ _LANDMARK = re.compile(
     r"|[+`]-- Device #\d|\[[^][/\n]{0,40}/[*\d]{1,5}\] |CL_PLATFORM_NAME\s"
 )
 _PROMPT = re.compile(r"(?:^|[\w~\])/\\] ?)[$#%>❯](?: |$)|^[$#%❯] |^\S{0,80}clinfo(?:\.exe)?(?: -\S+)*$")  # noqa: RUF001
+# Stricter, since no driver's message may pass for one.
+_COMMAND = re.compile(r"(?:[$❯]|(?:\(\S{1,40}\) )?\[?[\w.-]{1,40}@[^$#]{1,160}[$#]) [\w./]")  # noqa: RUF001
 _ELISION = re.compile(
     r"[\[(<{ ]*(?:[.…⋮ ]{2,}|[…⋮]|[.… -]*(?:snip(?:ped)?|cut|truncated|omitted)[.… -]*)[\])>} ]*", re.I
 )
@@ -51,9 +55,14 @@ def clean_lines(text: str) -> list[str]:
     for old, new in _REPLACEMENTS.items():
         text = text.replace(old, new)
     text = _TERMINAL_CODE.sub("", text)
+    if "cl\\_" in text:
+        text = text.replace("\\_", "_")
     is_closed = text[-100:].rstrip(" ").endswith(("```", "</pre>", "</code>", "[/code]"))
-    lines = [line.lstrip("> \t").removesuffix(" | |").rstrip() for line in text.split("\n")]
-    lines = [line.lstrip() for line in _MARKUP.sub("", "\n".join(lines)).split("\n")]
+    lines = [line.lstrip("> \t").removesuffix(" | |").rstrip() for line in with_cuts_marked(text.split("\n"))]
+    text = _MARKUP.sub("", "\n".join(lines))
+    if "**" in text or " <" in text:
+        text = _EMPHASIS.sub(r"\1", text)
+    lines = [line.strip() for line in text.split("\n")]
     if prefix := _common_prefix(lines):
         lines = [line[found.end() :] if (found := prefix.match(line)) else line for line in lines]
     return [*lines, ""] if is_closed else lines
@@ -68,6 +77,9 @@ def _common_prefix(lines: list[str]) -> re.Pattern[str] | None:
     )
     if not (commonest := max(prefixes, key=lambda each: (prefixes[each], not each), default="")):
         return None
+    # pdsh puts each node's own name there.
+    if re.fullmatch(r"[\w.-]+:", commonest):
+        return re.compile(r"[\w.-]++:\s*+")
     pattern = r"\s*+".join(re.escape(word).replace("0", r"\d++") for word in commonest.split())
     return re.compile(rf"{pattern}\s*+")
 
@@ -75,6 +87,11 @@ def _common_prefix(lines: list[str]) -> re.Pattern[str] | None:
 def is_prompt(line: str) -> bool:
     """Return whether a line is a shell's prompt, with or without a command."""
     return bool(_PROMPT.search(line[:200]))
+
+
+def is_command(line: str) -> bool:
+    """Return whether a line is surely a shell's prompt with a command, so that other output follows."""
+    return bool(_COMMAND.match(line))
 
 
 def is_elision(line: str) -> bool:

@@ -41,7 +41,10 @@ def _read(lines: Sequence[str], *, is_raw: bool) -> list[Draft]:
         drafts[-1].lines.append(index)
     for draft in drafts:
         _settle(draft, lines)
-    return [each for each in drafts if each.device_count or not is_raw]
+    if is_raw:
+        return [each for each in drafts if each.device_count]
+    # Other programs number their platforms from 1, and have no branches.
+    return [each for each in drafts if not each.is_excerpt or any("--" in lines[at] for at in each.lines)]
 
 
 def _add_device(drafts: list[Draft], found: re.Match[str], *, is_cut: bool) -> bool:
@@ -56,7 +59,10 @@ def _add_device(drafts: list[Draft], found: re.Match[str], *, is_cut: bool) -> b
         # hashcat and others print "Device #1:" too, but none of them has clinfo's branches.
         if not fields.get("branch", "").startswith(("+--", "`--")):
             return False
-        drafts.append(Draft("list", lacks_start=True))
+        # grep leaves the devices of all platforms, and none of their names.
+        if not section or section.number is not None:
+            drafts.append(Draft("list", lacks_start=True))
+        drafts[-1].add_section(Section())
     if found["name"].endswith("]") and (
         " [failed: " in found["name"] or found["name"].endswith(" [embedded]")
     ):

@@ -19,8 +19,10 @@ class Placer:
         self.is_skipping = False
         self._block: Owner | None = None
         self._device: Owner | None = None
-        self._block_has_tag = False
+        self._block_has_tag = self._has_start = False
         self._repeats = 0
+        # The property on the text's first line, which is not read since its label may be cut.
+        self._first_name = ""
         is_amd = layout == "amd"
         self._first_of_block = "CL_PLATFORM_PROFILE" if is_amd else PLATFORM_NAME
         self._first_of_device = ("Device Type:",) if is_amd else ("Device Name", DEVICE_NAME)
@@ -72,12 +74,15 @@ class Placer:
         if statement.label.startswith(self._first_of_device):
             return self._begin_device(statement)
         is_closed = not device or (EXTENSIONS in device.entries and name != VERSIONED_EXTENSIONS)
+        if name == self._first_name and self.draft.device_count == 1 and self.draft is self.drafts[0]:
+            is_closed |= not self._has_start
         if device and not is_closed:
             self._repeats = self._repeats + 1 if name in device.entries and not statement.item else 0
-            # One repeated label is chatter. Two in a row are of another device, whose start is missing.
-            if self._repeats < 2:
+            # In a device that has its start, one repeated label is chatter. Others begin the next device.
+            if self._repeats < 1 + self._has_start:
                 return None if self._repeats else device
         # Any program might print a label of one word, and the first line may have lost part of its label.
+        self._first_name = name if may_be_cut else self._first_name
         is_telling = statement.label.startswith("CL_") or " " in statement.label
         return self._begin_device(statement) if is_telling and not may_be_cut else None
 
@@ -109,6 +114,7 @@ class Placer:
         elif section.is_full:
             self._begin_section({}, statement.tag)
         self._block, self._repeats = None, 0
+        self._has_start = statement.label.startswith(self._first_of_device)
         self._device = self.draft.add_device(statement.device)
         return self._device
 

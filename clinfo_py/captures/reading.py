@@ -1,6 +1,8 @@
 """Finds the one capture of clinfo's in a text, and says what of the text was not used."""
 
+import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from ..errors import UsageError
 from ..report import Finding, Report, kinds
@@ -21,6 +23,11 @@ LEAST_PROPERTIES = 3
 # Beside a capture that has its first line, a shorter piece is only a quotation from it.
 LEAST_LINES_OF_A_SECOND = 12
 _TEXT_LAYOUTS: tuple[Layout, ...] = ("text", "raw", "amd")
+# In AMD's layout these have labels such as "Name:", which any note may have.
+_COMMONPLACE = frozenset(
+    {"CL_DRIVER_VERSION", *(f"CL_DEVICE_{each}" for each in ("NAME", "VENDOR", "VERSION", "PROFILE"))}
+)
+_FAILURE = re.compile(r"error|fault|abort|terminate called|killed", re.IGNORECASE)
 
 
 def read_capture(text: str) -> Report | None:
@@ -39,7 +46,7 @@ def read_capture(text: str) -> Report | None:
         raise UsageError(
             f"it begins as clinfo's output on line {draft.lines[0] + 1}, but no platform follows"
         )
-    findings = [*_gaps(draft, report), *_repeats(draft, lists), *_not_understood(draft, lists, lines)]
+    findings = [*_gaps(draft, report, lines), *_repeats(draft, lists), *_not_understood(draft, lists, lines)]
     if not report.devices and not report.may_lack_devices:
         findings.append(kinds.NO_DEVICE.finding("host", "The capture holds no OpenCL device.", advice=""))
     return report.with_findings(findings)
@@ -57,11 +64,19 @@ def _is_capture(draft: Draft) -> bool:
         return bool(draft.blocks or draft.sections)
     if any(each.tag is not None or (each.entries and each.announced is not None) for each in draft.sections):
         return True
-    return any(len(each.entries) >= LEAST_PROPERTIES for each in (*draft.blocks, *draft.devices))
+    return any(
+        len(each.entries) >= LEAST_PROPERTIES
+        and not (draft.layout == "amd" and each.entries.keys() <= _COMMONPLACE)
+        for each in (*draft.blocks, *draft.devices)
+    )
 
 
 def _the_one(captures: list[Draft]) -> tuple[Draft, list[Draft]]:
     """Return the capture to read, and the lists of the same devices that stand beside it."""
+    # A first line alone is a quotation too.
+    captures = [each for each in captures if each.blocks or each.sections or not each.announced] or captures[
+        :1
+    ]
     if any(not each.lacks_start for each in captures):
         captures = [
             each for each in captures if not each.lacks_start or len(each.lines) >= LEAST_LINES_OF_A_SECOND
@@ -90,7 +105,7 @@ def _lists_the_same(listing: Draft, capture: Draft) -> bool:
     return listing.layout == "list" and next(names) == next(names)
 
 
-def _gaps(draft: Draft, report: Report) -> Iterator[Finding]:
+def _gaps(draft: Draft, report: Report, lines: Sequence[str]) -> Iterator[Finding]:
     lacks = {
         "its start": draft.lacks_start,
         "lines in its middle": draft.has_gaps,
@@ -115,6 +130,11 @@ def _gaps(draft: Draft, report: Report) -> Iterator[Finding]:
         if doubtful:
             verb = "counts" if len(doubtful) == 1 else "count"
             message += f" {', '.join(doubtful[:QUOTED_LINES])} may be cut short, and {verb} as unknown."
+        # What follows the last line often tells why clinfo got no further.
+        following = lines[draft.lines[-1] + 1 :][:QUOTED_LINES] if draft.lacks_end else ()
+        failures = [_quote(each) for each in takewhile(bool, following) if _FAILURE.search(each)]
+        if failures:
+            message += f' After its last line stands "{failures[0]}".'
         yield kinds.CAPTURE_INCOMPLETE.finding(SUBJECT, message + renumbered * draft.lacks_start)
     elif draft.is_excerpt:
         message = "It shows only a part of the machine: it is cut off, or was made with -d or --prop."
@@ -160,9 +180,12 @@ def _not_understood(draft: Draft, lists: Sequence[Draft], lines: Sequence[str]) 
         what = count(len(inside), "part" if draft.layout == "json" else "line")
         message = f"{what} in it {'was' if len(inside) == 1 else 'were'} not understood."
         message += f" {left_out}" if around else ""
-        quotes = (
-            " ".join(each[: 10 * LONGEST_QUOTE].split())[:LONGEST_QUOTE] for each in inside[:QUOTED_LINES]
+        yield kinds.CAPTURE_NOT_UNDERSTOOD.finding(
+            SUBJECT, message, evidence=map(_quote, inside[:QUOTED_LINES])
         )
-        yield kinds.CAPTURE_NOT_UNDERSTOOD.finding(SUBJECT, message, evidence=quotes)
     elif around:
         yield kinds.CAPTURE_NOT_UNDERSTOOD.finding(SUBJECT, left_out, severity="info")
+
+
+def _quote(line: str) -> str:
+    return " ".join(line[: 10 * LONGEST_QUOTE].split())[:LONGEST_QUOTE]

@@ -1,5 +1,6 @@
 """Reads the layouts with a property on each line: clinfo's default, --raw, and that of AMD's own clinfo."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,12 +13,16 @@ from .draft import Draft, Entries, Owner
 from .endings import ends_with_whole_device, settle
 from .gaps import drop_unsound
 from .labels import Mark, Statement, split_line
-from .lines import is_elision
+from .lines import is_command, is_elision
 from .placing import Placer
+
+LEAST_ALIGNED = 5
 
 _LOADER_KEYS = {Mark.LOADER_NAME: "CL_ICDL_NAME", Mark.LOADER_VERSION: "CL_ICDL_VERSION"}
 _ONE_WORD_SHAPES = {"bool", "uint", "ulong", "size", "enum", "uuid", "luid"}
 _RAW_TRUTHS = {"CL_TRUE": True, "CL_FALSE": False}
+# AMD's clinfo ends at the first call that fails.
+_AMD_FAILURE = re.compile(r"ERROR: cl[A-Z]\w{1,40} ?\(-\d{1,5}\)")
 
 
 class _Latest(NamedTuple):
@@ -42,6 +47,8 @@ class _Reader:
         self._placer = Placer(layout)
         self._latest: _Latest | None = None
         self._is_after_elision = self._is_wrapped = False
+        # How many values in a row stood in a column.
+        self._aligned = 0
         # Values that are followed by a line of no known kind. If lines were wrapped, that is their rest.
         self._maybe_wrapped: list[_Latest] = []
 
@@ -53,6 +60,8 @@ class _Reader:
                 self._placer.draft.lines.append(index)
             elif is_elision(line):
                 self._note_elision()
+            elif is_command(line) or (self._layout == "amd" and _AMD_FAILURE.fullmatch(line)):
+                self._note_exit(index, line)
             elif self._latest:
                 self._note_stranger(index, line, self._latest)
         self._end_capture()
@@ -71,6 +80,8 @@ class _Reader:
             return True
         if not (statement := split_line(line, self._layout)):
             return False
+        if self._is_foreign(statement):
+            return False
         try:
             if isinstance(statement.meaning, Mark):
                 return self._read_mark(index, statement, statement.meaning)
@@ -80,7 +91,33 @@ class _Reader:
         except ValueError:
             if latest and latest.continued:
                 latest.continued.note_label()
+            elif latest and statement.is_aligned and statement.written:
+                self._latest = latest._replace(is_whole=True)
             return False
+
+    def _is_foreign(self, statement: Statement) -> bool:
+        """Return whether a line only begins like one of clinfo's, as a sentence or another tool's can."""
+        if statement.meaning is Mark.PLATFORMS:
+            self._aligned = 0
+        if isinstance(statement.meaning, Mark) or self._layout == "raw" or not statement.written:
+            return False
+        # rocminfo has this label too.
+        if statement.label == "Device Type:" and not statement.written.startswith("CL_"):
+            return True
+        if self._aligned >= LEAST_ALIGNED and not statement.is_aligned:
+            return statement.meaning[0].kind.shape == "text"
+        self._aligned = self._aligned + 1 if statement.is_aligned else 0
+        return False
+
+    def _note_exit(self, index: int, line: str) -> None:
+        """End the capture, since clinfo has ended."""
+        if not self._placer.draft.lines:
+            return
+        if self._latest and not is_command(line) and self._latest.draft.lines[-1] == index - 1:
+            self._latest = self._latest._replace(is_whole=True)
+        self._end_capture()
+        self._placer.begin_capture()
+        self._aligned = 0
 
     def _note_elision(self) -> None:
         draft, value = self._placer.draft, self._latest.continued if self._latest else None

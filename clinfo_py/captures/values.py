@@ -30,6 +30,20 @@ _VERSION = re.compile(rf"({_HEX}|0)(?:\s+\(\d+\.\d+\.\d+\))?")
 _ERROR = re.compile(r"(<.*>)(?: ?[A-Za-z]{1,6})?")
 _EXTENSION = re.compile(r"\w[\w.+-]*")
 _ENDS_WHOLE = re.compile(r"(?:\)|M[Hh]z|ns|bytes|pixels|images|Endian|\dh)$")
+# Most lists begin with these, so a line that is too long for a window is mostly cut within one of them.
+_CUT_EXTENSIONS = {
+    name[:length]
+    for name in (
+        *(
+            f"cl_khr_{kind}_{level}_atomics"
+            for kind in ("global_int32", "local_int32", "int64")
+            for level in ("base", "extended")
+        ),
+        "cl_khr_byte_addressable_store",
+        "cl_khr_3d_image_writes",
+    )
+    for length in range(len(name))
+}
 _INTEROP = ReplyType("enums", names.INTEROP)
 
 
@@ -151,13 +165,14 @@ def _truth(written: str, query: Query) -> bool:
 
 def _text(written: str, query: Query) -> str:
     # Other programs put these between like labels and their values, and people shorten lines with dots.
-    if written.startswith((":", "=")) or written.endswith(("...", "…", "...]")):
+    if written.startswith((":", "= ")) or written.endswith(("...", "…", "...]")):
         raise ValueError(written)
     return "" if written == "(n/a)" else written
 
 
 def _extensions(written: str, query: Query) -> str:
-    if not are_extensions((listed := _text(written, query)).split()):
+    words = (listed := _text(written.removesuffix("`"), query)).split()
+    if not are_extensions(words) or (words and words[-1] in _CUT_EXTENSIONS):
         raise ValueError(written)
     return listed
 
