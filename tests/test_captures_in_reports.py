@@ -132,3 +132,22 @@ def test_notes_in_a_folder_are_no_node_but_an_empty_capture_is(tmp_path):
         (tmp_path / f"{name}.txt").write_text(text)
     fleet = clinfo_py.fleet(tmp_path)
     assert (fleet.recheck, fleet.drain, len(fleet.findings)) == ("n2", "", 1)
+
+
+def test_a_fence_does_not_make_a_cut_list_of_extensions_whole(pastes):
+    start = pastes["rich"].index("  Device Extensions  ")
+    cut = pastes["rich"][: pastes["rich"].index("cl_nv_device", start) + len("cl_nv_device")]
+    report = read(f"```\n{cut}\n```\nAny idea?\n")
+    assert "capture-incomplete" in codes(report)
+    assert "CL_DEVICE_EXTENSIONS" not in report.devices[0].properties
+
+
+def test_the_null_platform_costs_no_platform_its_properties(pastes):
+    assert values(read(pastes["--null-platform"])) == values(read(pastes[""]))
+
+
+def test_a_gap_that_ends_in_the_trials_of_the_null_platform_adds_no_platform(pastes):
+    head = pastes[""].partition("  Max compute units")[0]
+    names = re.search(r"(  Platform Name.*\n)Number of devices.*\n(  Device Name.*\n)", head)
+    report = read(f"{head}[...]\n{names[1]}{names[2]}ICD loader properties\n")
+    assert len({each.name for each in report.platforms}) == len(report.platforms)

@@ -39,14 +39,19 @@ def ends_with_whole_device(draft: Draft, owner: Owner, name: str, following: Seq
         return False
     if not following:
         return draft.layout == "amd" and _has_twin(draft, owner)
+    is_full_text = draft.layout == "text" and draft.announced is not None
     if len(following) == 2 and not following[0]:
-        return True
+        # A closing fence looks like clinfo's blank line. The versions would have come before that.
+        lacks_versions = (
+            "CL_DEVICE_NUMERIC_VERSION" in owner.entries and VERSIONED_EXTENSIONS not in owner.entries
+        )
+        return not (lacks_versions or (is_full_text and _ends_in_cut_word(draft, owner)))
     # clinfo's full text has a blank line here. Other forms may end here, unless the last word is cut.
     has_versions = draft.layout != "amd" and (
         opencl_version(owner.entries.get("CL_DEVICE_VERSION")) or (0, 0)
     ) >= (3, 0)
-    is_full_text = draft.layout == "text" and draft.announced is not None
-    return not (has_versions or is_full_text or _ends_in_cut_word(draft, owner))
+    lacks_devices = draft.announced is not None and not draft.has_every_device
+    return not (has_versions or is_full_text or lacks_devices or _ends_in_cut_word(draft, owner))
 
 
 def _has_twin(draft: Draft, device: Owner) -> bool:
@@ -105,6 +110,9 @@ def settle(draft: Draft) -> None:
     while draft.blocks and _is_last_block_a_heading(draft):
         draft.blocks.pop()
         draft.lacks_end = True
+    # --null-platform adds a block that repeats one of the others.
+    if draft.announced == len(draft.blocks) - 1 and draft.blocks[-1] in draft.blocks[:-1]:
+        draft.blocks.pop()
     devices = draft.devices
     for device in devices:
         sizes = device.entries.get("CL_DEVICE_MAX_WORK_ITEM_SIZES")

@@ -36,7 +36,7 @@ def drop_unsound(draft: Draft) -> None:
 
 
 def _drop_repeated_names(draft: Draft) -> None:
-    """Drop the bare names that grep keeps from the trials of the NULL platform."""
+    """Drop the bare names that grep or a gap keeps from the trials of the NULL platform."""
     described = {str(each.entries.get(DEVICE_NAME)) for each in draft.devices if len(each.entries) > 1}
     for section in (each for each in draft.sections if each.announced is None):
         section.devices = [
@@ -45,6 +45,7 @@ def _drop_repeated_names(draft: Draft) -> None:
             if len(each.entries) > 1
             or str((each.entries | each.doubtful).get(DEVICE_NAME, "")) not in described
         ]
+    draft.sections = [each for each in draft.sections if each.devices or each.announced is not None]
 
 
 def _before_hole(device: Owner) -> int | None:
