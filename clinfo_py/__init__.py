@@ -33,11 +33,13 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api.assessing import assess
+    from .api.benchmarking import benchmark
     from .api.building import build
     from .api.checking import check
     from .api.comparing import compare
+    from .api.diagnosing import doctor
+    from .api.inspecting import inspect
     from .api.picking import pick
-    from .api.probing import benchmark, doctor, inspect
     from .api.pyopencl_devices import to_pyopencl
     from .api.reports import diff, fleet, redact, select
     from .api.selftesting import selftest
@@ -47,32 +49,28 @@ if TYPE_CHECKING:
     from .report import Device, Finding, Measurement, Platform, Report
     from .saved import load, to_json
 else:
-    _HOMES = (
-        "errors",
-        "report",
-        "saved",
-        "api.reports",
-        "api.comparing",
-        "api.probing",
-        "api.checking",
-        "api.picking",
-        "api.selftesting",
-        "api.stressing",
-        "api.building",
-        "api.assessing",
-        "api.pyopencl_devices",
-        "render.page.html",
-    )
+    _HOMES = {
+        "UsageError": "errors",
+        **dict.fromkeys(("Device", "Finding", "Measurement", "Platform", "Report"), "report"),
+        **dict.fromkeys(("load", "to_json"), "saved"),
+        **dict.fromkeys(("diff", "fleet", "redact", "select"), "api.reports"),
+        "assess": "api.assessing",
+        "benchmark": "api.benchmarking",
+        "build": "api.building",
+        "check": "api.checking",
+        "compare": "api.comparing",
+        "doctor": "api.diagnosing",
+        "inspect": "api.inspecting",
+        "pick": "api.picking",
+        "selftest": "api.selftesting",
+        "stress": "api.stressing",
+        "to_html": "render.page.html",
+        "to_pyopencl": "api.pyopencl_devices",
+    }
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name not in __all__:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
-        # A home may also have a module of that name, or a function of that name which it only imports.
-        return next(
-            found
-            for home in homes
-            if getattr(found := getattr(home, name, None), "__module__", "").startswith(home.__name__)
-        )
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

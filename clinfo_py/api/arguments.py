@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from ..errors import UsageError
 from ..report import Device, Report
 from ..saved import load
+from ..units import parse_percent, parse_size, split_quantity
 
 Strings = str | Iterable[str]
 DeviceSelectors = str | int | Device | Iterable[str | int | Device]
@@ -39,3 +40,16 @@ def parse_whole_number(value: int | str, option: str, largest: int, *, digits: i
 def need_extra(module: str, extra: str, option: str) -> None:
     if find_spec(module) is None:
         raise UsageError(f"{option} needs {module}. Run: pip install 'clinfo-py[{extra}]'")
+
+
+def parse_amount(memory: bool | int | str) -> int | float | None:
+    """Return --memory as bytes, as a fraction of what is free, or as None where it gives no amount."""
+    if isinstance(memory, bool):
+        return None
+    if not str(memory).strip().endswith("%"):
+        if (quantity := split_quantity(str(memory))) and not quantity[1] and 0 < quantity[0] <= 100:
+            raise UsageError(f"--memory {memory} needs a unit, as in {memory}% or {memory}G.")
+        return parse_size(memory, "--memory")
+    if fraction := parse_percent(memory, "--memory"):
+        return fraction
+    raise UsageError("--memory 0% would test nothing. Give more than 0%, and up to 100%.")

@@ -11,12 +11,12 @@ from ..probe.device import DeviceProbe
 from ..report import Report
 from ..rules import replay
 from ..rules.builds import build_findings
-from ..rules.selection import narrow, parse_selection
+from ..rules.selection import parse_selection
 from ..sources.files import KernelFile, read_files
 from ..sources.options import BuildOptions, parse_options
 from ..sources.staging import StagedFile
 from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened, refuse_live_options
-from .probing import diagnosed, start_probe
+from .probing import final_report, start_probe
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -77,5 +77,5 @@ def build_read(
         machine.examine(
             probes, DeviceProbe.validate, partial(build_files, files=staged, device_count=len(probes))
         )
-        report = narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
+        report = final_report(machine, selection, probes)
     return report.with_findings(build_findings(report))

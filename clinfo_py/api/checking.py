@@ -1,24 +1,19 @@
 """The function behind `check`."""
 
-import time
-from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
 
-from ..catalogue.trials import BANDWIDTH, GL_SHARING, MEMORY, When, trials_for
+from ..catalogue.trials import GL_SHARING, MEMORY, When, trials_for
 from ..defaults import TIMEOUT, TOLERANCE, default_deadline
 from ..errors import UsageError
-from ..probe import benchmarking, health, sizing
-from ..probe.benchmarking import SECOND_READING
+from ..probe import health, sizing
 from ..probe.device import DeviceProbe
-from ..probe.machine import MachineProbe
 from ..probe.rounds import rounds_of
 from ..probe.trials import run_trials
 from ..report import Report
-from ..rules import rates, verdict
+from ..rules import verdict
 from ..rules.baseline import usable_figures
-from ..rules.selection import narrow, parse_selection
-from ..units import parse_percent, parse_size, split_quantity
+from ..rules.selection import parse_selection
+from ..units import parse_percent
 from .arguments import (
     DeviceSelectors,
     Profiles,
@@ -28,15 +23,13 @@ from .arguments import (
     Strings,
     need_extra,
     opened,
+    parse_amount,
     parse_whole_number,
 )
 from .check_rounds import run_round
 from .needs import parse_needs
-from .probing import diagnosed, start_probe
-
-# Seconds. A slowdown that comes of a change of clocks, or a link that is being trained, is over by then.
-PAUSE_BEFORE_SECOND_READING = 0.5
-FURTHER_READINGS = 3
+from .probing import final_report, start_probe
+from .second_readings import take_second_readings
 
 
 def check(
@@ -95,7 +88,7 @@ def check(
         take_second_readings(machine, probes)
         if selftest:
             _run_selftests(probes)
-        report = narrow(diagnosed(machine.finish()), terms.selection, [each.device for each in probes])
+        report = final_report(machine, terms.selection, probes)
     return verdict.judge(report, terms)
 
 
@@ -109,19 +102,6 @@ def _run_selftests(probes: Sequence[DeviceProbe]) -> None:
             probe.release()
 
 
-def parse_amount(memory: bool | int | str) -> int | float | None:
-    """Return --memory as bytes, as a fraction of what is free, or as None where it gives no amount."""
-    if isinstance(memory, bool):
-        return None
-    if not str(memory).strip().endswith("%"):
-        if (quantity := split_quantity(str(memory))) and not quantity[1] and 0 < quantity[0] <= 100:
-            raise UsageError(f"--memory {memory} needs a unit, as in {memory}% or {memory}G.")
-        return parse_size(memory, "--memory")
-    if fraction := parse_percent(memory, "--memory"):
-        return fraction
-    raise UsageError("--memory 0% would test nothing. Give more than 0%, and up to 100%.")
-
-
 def _open_baseline(source: Source) -> Report:
     baseline = opened(source)
     if not any(map(usable_figures, baseline.devices)):
@@ -130,40 +110,3 @@ def _open_baseline(source: Source) -> Report:
             f"{name} holds no measurement of an idle device. Save one with `clinfo-py bench -o FILE.json`."
         )
     return baseline
-
-
-def take_second_readings(machine: MachineProbe, probes: Sequence[DeviceProbe]) -> None:
-    """Read and measure again whatever would fail a card for being sick. The new values replace the old."""
-
-    def doubted(what: Literal["health", "rates"]) -> list[DeviceProbe]:
-        findings = diagnosed(machine.report()).findings
-        ids = {each.subject for each in findings if each.kind.second_reading == what}
-        return [probe for probe in probes if probe.id in ids]
-
-    if sick := doubted("health"):
-        time.sleep(PAUSE_BEFORE_SECOND_READING)
-        for probe in sick:
-            health.read_again(probe)
-            probe.release()
-    # A new figure can put another card in doubt, and that one has a right to as many readings.
-    readings: Counter[str] = Counter()
-    while due := [each for each in doubted("rates") if readings[each.id] < FURTHER_READINGS]:
-        probe = due[0]
-        report = diagnosed(machine.report())
-        (device,) = (each for each in report.devices if each.id == probe.id)
-        slow = rates.slow_tests(device, report)
-        if readings[probe.id]:
-            # What slowed this card may since have reached the whole machine.
-            for test, sibling in slow.items():
-                _measure_again(machine.probes_of([sibling])[0], [test])
-        _measure_again(probe, list(slow or rates.memory_rates(device)))
-        health.notice_new_work(probe)
-        readings[probe.id] += 1
-
-
-def _measure_again(probe: DeviceProbe, tests: Sequence[str]) -> None:
-    for test in tests:
-        if earlier := probe.device.figures.get(test):
-            benchmarking.repeat(probe, test, earlier, SECOND_READING)
-    run_trials(probe, [BANDWIDTH])
-    probe.release()

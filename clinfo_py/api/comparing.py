@@ -62,7 +62,7 @@ def compare(
     # Files come first, so that a wrong name is refused before any driver is loaded.
     reports = {key: opened(source) for key, source in sources.items() if source is not None}
     if live := [each.selectors for each in wanted if each.source is None]:
-        from .probing import inspect
+        from .inspecting import inspect
 
         named = [selector for each in live for selector in each] if all(live) else narrowing[0]
         reports[None] = inspect(named, narrowing[1], timeout=timeout, progress=progress)

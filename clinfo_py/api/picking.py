@@ -15,8 +15,9 @@ from ..rules.selection import Selection, narrow, parse_selection
 from ..rules.suitability import Needs, shortfall_findings, suitability_of, with_needs
 from ..rules.verdict import without_verdict
 from .arguments import DeviceSelectors, Profiles, Progress, Seconds, Source, Strings, opened
+from .candidates import measure_candidates
 from .needs import parse_needs
-from .probing import diagnosed, measure_candidates, start_probe
+from .probing import diagnosed, start_probe
 
 
 def pick(

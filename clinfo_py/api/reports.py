@@ -89,7 +89,7 @@ def diff(
             capture_notes(before, after),
             share_no_device(before, after),
         )
-    from .probing import probe_like
+    from .repeating import probe_like
 
     now = probe_like(before, timeout, progress)
     return Difference(

@@ -14,7 +14,7 @@ from ..probe.device import DeviceProbe
 from ..probe.selftest import SelftestOptions, run_selftest
 from ..report import Device, Report
 from ..rules import replay
-from ..rules.selection import narrow, parse_selection
+from ..rules.selection import parse_selection
 from ..units import expand_path, split_words
 from .arguments import (
     DeviceSelectors,
@@ -26,7 +26,7 @@ from .arguments import (
     parse_whole_number,
     refuse_live_options,
 )
-from .probing import diagnosed, start_probe
+from .probing import final_report, start_probe
 
 LARGEST_SEED = (1 << 63) - 1
 
@@ -65,7 +65,7 @@ def selftest(
             run_selftest(probe, options)
             health.read_again(probe)
             probe.release()
-        return narrow(diagnosed(machine.finish()), selection, [each.device for each in probes])
+        return final_report(machine, selection, probes)
 
 
 def _parse_groups(words: list[str]) -> tuple[Group, ...]:

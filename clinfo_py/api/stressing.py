@@ -13,9 +13,18 @@ from ..rules import replay, stress_plan, verdict
 from ..rules.selection import narrow, parse_selection
 from ..rules.suitability import Needs
 from ..units import format_size, parse_seconds, split_quantity
-from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened, refuse_live_options
-from .checking import parse_amount, take_second_readings
+from .arguments import (
+    DeviceSelectors,
+    Progress,
+    Seconds,
+    Source,
+    Strings,
+    opened,
+    parse_amount,
+    refuse_live_options,
+)
 from .probing import diagnosed, start_probe
+from .second_readings import take_second_readings
 
 LONGEST_RUN = 30 * 86400
 TEMPERATURES = (20, 150)

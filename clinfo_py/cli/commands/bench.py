@@ -62,7 +62,7 @@ def command(
 ) -> int:
     """Measure bandwidth and more, and verify every figure."""
     from ...api.arguments import need_extra
-    from ...api.probing import benchmark
+    from ...api.benchmarking import benchmark
     from ...render import figures
     from ..output import Output
 

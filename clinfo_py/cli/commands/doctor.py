@@ -30,7 +30,7 @@ def command(
     outputs: options.ReportOptions,
 ) -> int:
     """Explain why a device is missing or broken, and what to type. It changes nothing."""
-    from ...api.probing import doctor
+    from ...api.diagnosing import doctor
     from ...api.reports import redact as redacted
     from ...render import diagnosis, markdown
     from ..output import Output

@@ -37,7 +37,7 @@ def command(
 
             report = select(source, *selection, properties=properties or ())
         else:
-            from ...api.probing import inspect
+            from ...api.inspecting import inspect
 
             report = inspect(
                 *selection,

@@ -25,7 +25,7 @@ def command(
     selection = (devices or (), types or ())
     with Output(outputs, reads=[source, *(profile or ())]) as output:
         if source is None:
-            from ...api.probing import inspect
+            from ...api.inspecting import inspect
 
             report = inspect(
                 *selection,

@@ -1,0 +1,80 @@
+"""The function behind `bench`."""
+
+from msgspec.structs import replace
+
+from ..catalogue.benchmarks import BENCHMARKS, parse_tests
+from ..defaults import TIMEOUT
+from ..errors import UsageError
+from ..probe import benchmarking, health, sizing
+from ..probe.benchmarking import USUAL, Effort
+from ..probe.device import DeviceProbe
+from ..report import Report, kinds
+from ..rules import replay
+from ..rules.figures import flagged_figures, totals
+from ..rules.selection import parse_selection
+from ..units import parse_seconds, parse_size, split_words
+from .arguments import DeviceSelectors, Progress, Seconds, Source, Strings, opened, refuse_live_options
+from .probing import final_report, start_probe
+
+LONGEST_TEST = 3600
+
+
+def benchmark(
+    devices: DeviceSelectors = (),
+    types: Strings = (),
+    *,
+    tests: Strings = (),
+    size: float | str | None = None,
+    time: Seconds | None = None,
+    sweep: bool = False,
+    together: bool = False,
+    source: Source | None = None,
+    timeout: Seconds = TIMEOUT,
+    progress: Progress = None,
+) -> Report:
+    """Measure the devices in turn, or `together`. Every figure is verified, or else absent with a reason.
+
+    With `source`, return the figures of that saved report. `sweep` then demands that it holds one.
+    """
+    selection, words = parse_selection(devices, types), split_words(tests)
+    if source is not None:
+        refuse_live_options(test=words, size=size, time=time, together=together)
+        report = replay.replayed(opened(source), selection, replay.BENCH)
+        if sweep and report.passed and not any(device.sweeps for device in report.devices):
+            raise UsageError("The saved report holds no sweep. Save one with `bench --sweep -o FILE.json`.")
+        return report
+    names = parse_tests(words)
+    fixed_size = None if size is None else parse_size(size, "--size")
+    effort = (
+        USUAL if time is None else Effort(seconds=parse_seconds(time, "--time", LONGEST_TEST), may_stop=False)
+    )
+    if sweep and not any(BENCHMARKS[name].buffers for name in names):
+        raise UsageError(f"--sweep varies a buffer's size, and {', '.join(names)} has none.")
+    if sweep and together:
+        raise UsageError("--together measures one size. Leave out --sweep, and choose the size with --size.")
+    with start_probe("bench", "applicable", timeout, progress) as machine:
+        probes = machine.discover(selection.choose)
+        at_once = probes if together and len(probes) > 1 else []
+        if at_once:
+            machine.examine(probes, DeviceProbe.take_own_worker, DeviceProbe.validate, keep=probes)
+        else:
+            machine.examine(probes, DeviceProbe.validate, keep=probes[:1])
+        if fixed_size is not None:
+            usable = [probe.device for probe in probes if probe.is_usable]
+            effort = effort._replace(size=sizing.checked_size(fixed_size, usable, names, len(at_once) or 1))
+        if at_once:
+            from ..probe.together import benchmark_together
+
+            benchmark_together(at_once, names, effort)
+        for probe in probes:
+            if not at_once:
+                benchmarking.benchmark(probe, names, effort)
+            if sweep:
+                benchmarking.sweep(probe, effort)
+            health.read_again(probe)
+            probe.release()
+        report = final_report(machine, selection, probes)
+    held = (each for each in report.devices if each.status == "busy")
+    unmeasured = (kinds.NOT_TESTED.finding(each.id, "Nothing was measured.", advice="") for each in held)
+    report = replace(report, totals=totals(report.devices)) if together else report
+    return report.with_findings([*flagged_figures(report), *unmeasured])
