@@ -15,7 +15,7 @@ from clinfo_py.render.blocks import Field, Grid, Line, Span, line
 from clinfo_py.render.markdown import document
 from clinfo_py.render.spreadsheet import spreadsheet
 from clinfo_py.report import kinds
-from clinfo_py.report.comparison import Difference
+from clinfo_py.report.differences import Difference
 
 from . import pages
 

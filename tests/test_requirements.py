@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from clinfo_py import Device, Measurement, UsageError
 from clinfo_py.report import Health
-from clinfo_py.rules.comparisons import OPERATORS
 from clinfo_py.rules.facts import NAMES
 from clinfo_py.rules.requirements import parse_requirement
+from clinfo_py.rules.value_types import OPERATORS
 
 PLATFORM = {"CL_PLATFORM_NAME": "NVIDIA CUDA"}
 PROPERTIES = {

@@ -7,7 +7,8 @@ from pathlib import Path
 from ..defaults import TIMEOUT, TOLERANCE
 from ..errors import NoReportError, UsageError
 from ..report import Report
-from ..report.comparison import Difference, Fleet
+from ..report.differences import Difference
+from ..report.fleet import Fleet
 from ..report.identity import share_no_device
 from ..rules.diagnosis import diagnose
 from ..rules.property_filter import check_property_patterns, keep_properties

@@ -71,8 +71,8 @@ def file_text(
         from ..render.spreadsheet import spreadsheet
 
         return spreadsheet(record, command)
+    from ..render.blocks import DOCUMENT
     from ..render.markdown import document
-    from ..render.runs import DOCUMENT
 
     return document(record, command, view(DOCUMENT))
 

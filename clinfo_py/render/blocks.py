@@ -16,6 +16,10 @@ class Canvas(NamedTuple):
     unicode: bool = False
 
 
+# A document wraps its own lines, so a view is asked for its tables at a width that nothing exceeds.
+DOCUMENT = Canvas(width=1000, unicode=True)
+
+
 class Span(NamedTuple):
     text: str
     style: str = ""

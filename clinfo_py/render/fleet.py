@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ..catalogue.benchmarks import title_of
 from ..hostnames import fold
-from ..report.comparison import Advice, Fleet, ModelFigures, OddNode
+from ..report.fleet import Advice, Fleet, ModelFigures, OddNode
 from ..units import count, figure_and_unit
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Grid, Line, RightAligned, Span, line
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from ..report import Device, Finding, Report, kinds
-from ..report.comparison import Difference, Fleet
+from ..report.differences import Difference
+from ..report.fleet import Fleet
 from ..report.reasons import UNFINISHED
 from ..report.side_by_side import Comparison
 from ..units import count

@@ -7,7 +7,7 @@ from typing import cast
 
 from ..properties.derived import SUMMARY
 from ..report import Report
-from ..report.comparison import Difference
+from ..report.differences import Difference
 from ..report.side_by_side import Comparison
 from .blocks import ACCENT, BAD, Block, Field, Grid, Line, RightAligned, Span, line, plain_text, text_of
 from .common import cause_blocks, device_name, raw_value

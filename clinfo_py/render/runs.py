@@ -4,10 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Literal
 
-from .blocks import Block, Canvas, Field, Grid, Span, text_of
-
-# A document wraps its own lines, so a view is asked for its tables at a width that nothing exceeds.
-DOCUMENT = Canvas(width=1000, unicode=True)
+from .blocks import Block, Field, Grid, Span, text_of
 
 Kind = Literal["heading", "paragraph", "item", "code", "fields", "table", "gap"]
 

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator
 from ..report import Device, Report, kinds
 from ..report.selftest_results import Accuracy, CaseFailure, GroupResult
 from ..units import count
-from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Grid, Span, line
+from .blocks import BAD, CAUTION, DOCUMENT, GOOD, Block, Canvas, Field, Grid, Span, line
 from .common import device_heading, finding_blocks
-from .runs import DOCUMENT
 
 LABELS = {
     "passed": Span("PASS", GOOD),

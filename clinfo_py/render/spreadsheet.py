@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..report import Device, Finding, Platform, Report
-from ..report.comparison import Difference, Fleet
+from ..report.differences import Difference
+from ..report.fleet import Fleet
 from ..report.side_by_side import Comparison
 from .blocks import printable
 from .common import device_name, raw_value

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from ..host.visibility import VARIABLES, settings_for
 from ..report import Action, Finding, Report, Severity, kinds
+from .device_nodes import request_gpus
 from .drivers import idle_drivers_of
 from .missing import has_no_gpu, has_no_usable_device, hidden_by, is_allotted, missing_gpus
-from .nodes import request_gpus
 from .rule import rule
 from .serving import VENDOR_NAMES
 

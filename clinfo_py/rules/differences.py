@@ -9,12 +9,12 @@ from ..properties.clinfo_words import is_same_as_captured
 from ..properties.derived import normalise_uuid
 from ..properties.table import KERNEL_QUERIES, VOLATILE
 from ..report import Device, Finding, Platform, Report, Value, kinds
-from ..report.comparison import Change
+from ..report.differences import Change
 from ..report.finding import InCheck
 from ..report.health import READINGS
 from ..report.identity import UNNAMED, is_anonymous, may_be_same, pair_devices
 from .property_filter import name_matches
-from .selftest import selftest_changes
+from .selftest_changes import selftest_changes
 
 # Whether a card is busy depends on the moment, and an unchecked one says nothing.
 VERDICTS = {"ok": "ok", "busy": "ok", "failed": "failed"}

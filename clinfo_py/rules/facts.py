@@ -14,8 +14,8 @@ from ..properties.table import QUERIES_BY_NAME
 from ..report import Device, Properties
 from ..report.health import READINGS
 from ..units import MIB
-from . import comparisons
-from .comparisons import ValueType
+from . import value_types
+from .value_types import ValueType
 
 ALIASES = {
     "memory": "CL_DEVICE_GLOBAL_MEM_SIZE",
@@ -25,12 +25,12 @@ ALIASES = {
     "driver": "CL_DRIVER_VERSION",
 }
 TYPES_BY_UNIT = {
-    "B": comparisons.size(1, MIB),
-    "yes/no": comparisons.TRUTH,
-    "names": comparisons.ITEMS,
+    "B": value_types.size(1, MIB),
+    "yes/no": value_types.TRUTH,
+    "names": value_types.ITEMS,
 }
 HEALTH_TYPES = {
-    name: TYPES_BY_UNIT.get(row.unit) or comparisons.number(row.unit) for name, row in READINGS.items()
+    name: TYPES_BY_UNIT.get(row.unit) or value_types.number(row.unit) for name, row in READINGS.items()
 }
 SMALLEST_SIZES = {
     "CL_DEVICE_GLOBAL_MEM_SIZE": MIB,
@@ -80,8 +80,8 @@ class Fact(NamedTuple):
         if value is None:
             is_untold = any(_is_untold(name, properties) for name in watched.asked)
             return None, bool(watched.asked) and not is_untold
-        is_version = self.kind is comparisons.VERSION
-        if value is UNKNOWN or (is_version and not re.search(comparisons.DOTTED, str(value))):
+        is_version = self.kind is value_types.VERSION
+        if value is UNKNOWN or (is_version and not re.search(value_types.DOTTED, str(value))):
             return None, False
         return value, True
 
@@ -100,10 +100,10 @@ def find_fact(name: str, *, is_quantity: bool) -> Fact:
     test = name.replace("_", "-")
     # fp64 and fp16 name both a feature and a benchmark.
     if test in BENCHMARKS and (is_quantity or name not in FEATURES):
-        kind = comparisons.figure(BENCHMARKS[test].unit)
+        kind = value_types.figure(BENCHMARKS[test].unit)
         return Fact(lambda device, _: (each := device.measurements.get(test)) and each.figure, kind, test)
     if name in FEATURES:
-        return Fact(partial(_has_feature, name), comparisons.TRUTH, feature=name)
+        return Fact(partial(_has_feature, name), value_types.TRUTH, feature=name)
     if name in DERIVED:
         return DERIVED[name]
     if name in HEALTH_TYPES:
@@ -113,7 +113,7 @@ def find_fact(name: str, *, is_quantity: bool) -> Fact:
         return Fact(lambda _, properties: properties.get(known.name), _kind_of(known))
     if re.match(r"cl(es)?_(?!device|platform|driver)[a-z0-9]+_\w", name):
         feature = name.removeprefix("cl_khr_")
-        return Fact(partial(_has_extension, name), comparisons.TRUTH, feature=feature, is_extension=True)
+        return Fact(partial(_has_extension, name), value_types.TRUTH, feature=feature, is_extension=True)
     hint = suggestion(query.short_name(name), NAMES)
     raise UsageError(f"{name} is no feature, extension, property, test or health value.{hint}")
 
@@ -130,36 +130,36 @@ def _has_extension(name: str, device: Device, properties: KnownProperties) -> ob
 
 def _kind_of(known: query.Query) -> ValueType:
     if known.kind is query.BOOL:
-        return comparisons.TRUTH
+        return value_types.TRUTH
     if known.unit in {"B", "KiB"}:
-        return comparisons.size(1024 if known.unit == "KiB" else 1, SMALLEST_SIZES.get(known.name, 0))
+        return value_types.size(1024 if known.unit == "KiB" else 1, SMALLEST_SIZES.get(known.name, 0))
     if known.kind in NUMERIC_KINDS:
-        return comparisons.number(known.unit)
+        return value_types.number(known.unit)
     if known.kind in (query.VERSION, query.INTEL_IP_VERSION) or (
         known.kind is query.TEXT and known.name.endswith("_VERSION")
     ):
-        return comparisons.VERSION
+        return value_types.VERSION
     if known.kind.names:
-        return comparisons.constants(known.kind.names.values())
+        return value_types.constants(known.kind.names.values())
     if known.kind is query.UUID:
-        return comparisons.identifier(normalise_uuid)
+        return value_types.identifier(normalise_uuid)
     if known.kind in {query.PCI_BUS_INFO, query.AMD_TOPOLOGY}:
-        return comparisons.identifier(normalise_pci_address)
+        return value_types.identifier(normalise_pci_address)
     if known.name.endswith(("_EXTENSIONS", "_EXTENSIONS_WITH_VERSION")):
-        return comparisons.EXTENSIONS
+        return value_types.EXTENSIONS
     if known.kind is query.TEXT:
-        return comparisons.VENDOR_TEXT if known.name.endswith("_VENDOR") else comparisons.TEXT
-    return comparisons.ITEMS
+        return value_types.VENDOR_TEXT if known.name.endswith("_VENDOR") else value_types.TEXT
+    return value_types.ITEMS
 
 
 def _version_after(word: str, name: str) -> Fact:
     """Return the fact of the version that follows a word in a property's text."""
 
     def read(device: Device, properties: KnownProperties) -> str | None:
-        found = re.search(rf"(?i)\b{word} ({comparisons.DOTTED})", str(properties.get(name)))
+        found = re.search(rf"(?i)\b{word} ({value_types.DOTTED})", str(properties.get(name)))
         return found[1] if found else None
 
-    return Fact(read, comparisons.VERSION)
+    return Fact(read, value_types.VERSION)
 
 
 def _names(device: Device, properties: KnownProperties) -> object:
@@ -210,24 +210,24 @@ def _work_items_x(device: Device, properties: KnownProperties) -> object:
 
 
 DERIVED = {
-    "name": Fact(_names, comparisons.TEXT),
-    "platform": Fact(_platform, comparisons.PLATFORM),
-    "version": Fact(_opencl, comparisons.SHORT_VERSION),
-    "version_text": Fact(lambda _, properties: properties.get("CL_DEVICE_VERSION"), comparisons.TEXT),
-    "opencl_c": Fact(_newest_opencl_c, comparisons.SHORT_VERSION),
-    "compute_capability": Fact(_compute_capability, comparisons.SHORT_VERSION),
+    "name": Fact(_names, value_types.TEXT),
+    "platform": Fact(_platform, value_types.PLATFORM),
+    "version": Fact(_opencl, value_types.SHORT_VERSION),
+    "version_text": Fact(lambda _, properties: properties.get("CL_DEVICE_VERSION"), value_types.TEXT),
+    "opencl_c": Fact(_newest_opencl_c, value_types.SHORT_VERSION),
+    "compute_capability": Fact(_compute_capability, value_types.SHORT_VERSION),
     "pocl_version": _version_after("PoCL", "CL_PLATFORM_VERSION"),
     "llvm_version": _version_after("LLVM", "CL_PLATFORM_VERSION"),
-    "work_items_x": Fact(_work_items_x, comparisons.number("")),
+    "work_items_x": Fact(_work_items_x, value_types.number("")),
     "vendor": Fact(
         lambda device, _: (
             [each for each in (device.vendor_family, device.text("CL_DEVICE_VENDOR")) if each] or None
         ),
-        comparisons.VENDOR,
+        value_types.VENDOR,
     ),
-    "throttling": Fact(lambda device, _: device.health.throttling, comparisons.THROTTLING, is_health=True),
-    "uuid": Fact(lambda device, _: device.uuid, comparisons.identifier(normalise_uuid)),
-    "pci_address": Fact(lambda device, _: device.pci_address, comparisons.identifier(normalise_pci_address)),
+    "throttling": Fact(lambda device, _: device.health.throttling, value_types.THROTTLING, is_health=True),
+    "uuid": Fact(lambda device, _: device.uuid, value_types.identifier(normalise_uuid)),
+    "pci_address": Fact(lambda device, _: device.pci_address, value_types.identifier(normalise_pci_address)),
 }
 NAMES = sorted(
     {

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..hostnames import fold
 from ..report import Device, Finding, Report, kinds
-from ..report.comparison import Fleet, Group
+from ..report.fleet import Fleet, Group
 from ..report.reasons import ended_before_devices, is_faulty
 from ..units import count, format_size, parse_time
 from .absent_devices import Sight, missing_devices, no_device, sight_of
@@ -18,7 +18,7 @@ from .builds import about_machine
 from .coverage import thoroughness
 from .odd_nodes import hosts_with, odd_nodes
 from .outliers import Model, PeerReadings
-from .selftest import PeerSelftests
+from .selftest_peers import PeerSelftests
 
 # What makes two devices the same model under the same driver. Every command records these.
 EXACT = (

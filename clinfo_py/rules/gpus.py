@@ -11,8 +11,8 @@ from ..report import Action, DeviceNode, Finding, Gpu, Host, Report, kinds
 from ..report.nvml_readers import error_text
 from . import drivers
 from .adapters import missing_adapters
+from .device_nodes import without_node
 from .missing import Unexplained, missing_gpus, offered, unexplained
-from .nodes import without_node
 from .rule import rule
 from .serving import get_driver, label, serves, should_have_opencl
 

@@ -6,7 +6,7 @@ from typing import get_args
 
 from ..hostnames import fold
 from ..report import Finding, kinds
-from ..report.comparison import Advice, OddNode
+from ..report.fleet import Advice, OddNode
 from ..report.reasons import INCONCLUSIVE, gist
 from .outliers import Outlier
 

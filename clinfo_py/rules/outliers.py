@@ -10,7 +10,7 @@ from statistics import median_low, multimode
 from typing import NamedTuple
 
 from ..report import Device, Finding, kinds
-from ..report.comparison import ModelFigures, Spread
+from ..report.fleet import ModelFigures, Spread
 from ..report.health import READINGS
 from ..units import format_figure, format_size, link_text
 

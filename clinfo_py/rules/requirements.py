@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 
 from ..errors import UsageError
 from ..report import Device, Properties
-from . import comparisons
+from . import value_types
 from .facts import Fact, find_fact
 from .spelling import check_extension
 from .value_lists import SEVERAL
@@ -25,8 +25,8 @@ DEEPEST = 10
 TOKEN = re.compile(r""""[^"]*"|(?<!\w)'[^']*'|[()]|(?<![^\s)])(?i:if|then|else|and|or)(?![^\s(])""")
 CONDITION_FORM = "Write a condition as: if vendor=nvidia then compute_capability<7."
 SINGLE_VALUED = (
-    *(comparisons.TEXT, comparisons.PLATFORM, comparisons.VENDOR, comparisons.VENDOR_TEXT),
-    *(comparisons.VERSION, comparisons.SHORT_VERSION),
+    *(value_types.TEXT, value_types.PLATFORM, value_types.VENDOR, value_types.VENDOR_TEXT),
+    *(value_types.VERSION, value_types.SHORT_VERSION),
 )
 
 
@@ -239,8 +239,8 @@ def _comparison(text: str) -> Comparison:
             f"with >=, <=, >, <, = or !=. {SEVERAL}"
         )
     name, sign, wanted = found[1].lower().replace("-", "_"), (found[2] or "").replace("==", "="), found[3]
-    fact = find_fact(name, is_quantity=bool(sign) and wanted.strip("'\"").lower() not in comparisons.TRUTHS)
-    if not sign and fact.kind.compare is not comparisons.TRUTH.compare:
+    fact = find_fact(name, is_quantity=bool(sign) and wanted.strip("'\"").lower() not in value_types.TRUTHS)
+    if not sign and fact.kind.compare is not value_types.TRUTH.compare:
         raise UsageError(
             f"{name} needs a comparison, as in '{name}{fact.kind.example}'. Quote it for the shell."
         )

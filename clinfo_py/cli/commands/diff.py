@@ -29,7 +29,7 @@ def command(
     """Show what changed between two reports, or since one."""
     from ...api.reports import diff
     from ...render.common import cause_blocks
-    from ...render.comparison import compare_hint, difference_view
+    from ...render.differences import compare_hint, difference_view
     from ..output import Output
 
     with Output(outputs, reads=[old, new]) as output:

@@ -13,20 +13,21 @@ from markupsafe import Markup
 from ... import __version__
 from ...catalogue.benchmarks import title_of
 from ...report import Report
-from ...report.comparison import Difference, Fleet
+from ...report.differences import Difference
+from ...report.fleet import Fleet
 from ...report.reasons import joined_by_cause, named
 from ...report.side_by_side import Comparison
 from ...units import count, figure_and_unit, format_figure, format_size, parse_time
 from .. import choice, suitability
-from ..blocks import ACCENT, RightAligned, printable, text_of
+from ..blocks import ACCENT, DOCUMENT, RightAligned, printable, text_of
 from ..builds import by_file, kernel_tables, log_blocks
 from ..common import consequence_blocks, embedded_mark, repeat_blocks
-from ..comparison import difference_view
 from ..diagnosis import chain_view
+from ..differences import difference_view
 from ..figures import clock_note, sweep_table, totals_table, unmeasured
 from ..headline import TONES, Result, command_of, headline
 from ..markdown import system_fields
-from ..runs import DOCUMENT, runs
+from ..runs import runs
 from ..selftest import accuracy_blocks, failure_blocks, group_table
 from ..side_by_side import SECTION_TITLES, row_label, styled_cells
 from ..stress import load_summary, unreached

@@ -4,7 +4,7 @@ import math
 from itertools import pairwise
 from typing import NamedTuple
 
-from ...report.comparison import ModelFigures, Spread
+from ...report.fleet import ModelFigures, Spread
 from .charts import Axis
 
 # The axis spans at least this much on either side, so that figures which agree look it.

@@ -7,8 +7,8 @@ from ...host.libraries import has_library
 from ...report import Action, DeviceNode, Finding, Gpu, Report, kinds
 from ...report.host import Kernel, KernelModule
 from ...report.nvml_readers import VERSION_MISMATCH
+from ..device_nodes import without_node
 from ..missing import offered
-from ..nodes import without_node
 from ..serving import get_driver, get_mesa, has_mesa, label
 from .card import off_bus, told_by_nvml
 from .log_signs import MODULE_SIGNS, sign_in_log

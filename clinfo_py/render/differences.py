@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ..report import Value
-from ..report.comparison import Change, Difference
+from ..report.differences import Change, Difference
 from ..units import format_figure
 from .blocks import ACCENT, BAD, CAUTION, GOOD, Block, Canvas, Field, Line, Span, line
 from .common import human_value, raw_value
