@@ -41,6 +41,7 @@ LEFT_OUT = {
     "owners and modes": r"another_users|locked_folder|keeps_its_link_and_mode|unwritable_output",
     "links and FIFOs": r"_of_links|fifo|never_comes",
     "a file of the host as a standard stream": r"stream_keeps_the_log| < a\.xml",
+    "a job that ends a process which is still starting": r"signalled_command\[9--9-3",
     "/dev": r"not_inherited|full_standard|/dev/full|fails_does_not_take",
     ".icd files and bytes in arguments": r"pyopencls_loader_too|not_text",
 }

@@ -13,6 +13,8 @@ from ..icd import text
 from ..machine import COMMAND, NAME, PATIENCE
 from ..test_lifecycle import wait_for
 
+# Only one device starts a process: under Wine, one that is still starting when its job ends seems to stay.
+STUBBORN = ("stubborn at context on 0", "hang at context")
 # Windows delivers a key by starting a thread at this function, in each process of the console.
 PRESS_CTRL_BREAK = """
 import ctypes, os, threading, time
@@ -45,7 +47,7 @@ def command_processes(machine):
 
 @pytest.mark.parametrize("devices", [1, 3])
 def test_ctrl_c_ends_a_command_whose_driver_hangs(machine, devices):
-    pids = machine.add_driver("stubborn", "stubborn at context", devices=devices).with_suffix(".so.pids")
+    pids = machine.add_driver("stubborn", *STUBBORN, devices=devices).with_suffix(".so.pids")
     with machine.start("list", "--timeout", "1h", "-o", "out.json", stderr=subprocess.PIPE) as process:
         wait_for(pids)
         # Wine turns this signal into Ctrl-C.
@@ -57,7 +59,7 @@ def test_ctrl_c_ends_a_command_whose_driver_hangs(machine, devices):
 
 def test_ctrl_break_leaves_no_earlier_pass(machine, saved_check):
     shutil.copy(saved_check, machine.folder / "out.json")
-    machine.add_driver("stubborn", "stubborn at context", devices=2)
+    machine.add_driver("stubborn", *STUBBORN, devices=2)
     result = machine.execute("python", "-c", PRESS_CTRL_BREAK, "check", "--timeout", "1h", "-o", "out.json")
     (finding,) = json.loads((machine.folder / "out.json").read_text())["findings"]
     assert (result.status, finding["code"], "SIGBREAK" in finding["message"]) == (149, "interrupted", True)
