@@ -45,6 +45,7 @@ def test_no_figure_rests_on_a_command_that_failed(machine, fault, tests, size):
         ("x[c] * (factor) + b => x[c] * (factor)", "fp32,fp64"),
         ("x[c] * (factor) + b => (float)x[c] * (float)(factor) + b", "fp64"),
         ("step < steps; => step < steps - UNROLL;", "fp32,fp64,int32,int24,int16,int8"),
+        ("step < steps; => step < steps / 4;", "int16,int8"),
         ("mad24(OTHER(c), FACTOR_OF(c), x[c]) => (short)mad24(OTHER(c), FACTOR_OF(c), x[c])", "int24"),
         ("round < rounds; => round + 1 < rounds;", "memory-latency"),
     ],
@@ -70,14 +71,16 @@ CLAIMS = {
         ("dot8", "as_char4", "as_uchar4", 1),
         ("mixed", "", "", 0),
         ("mixed", "0xffffe000", "0xffffc000", 1),
+        ("mixed", "step < steps;", "step < steps / 4;", 1),
     ],
 )
 def test_a_test_of_an_extension_runs_where_that_is_claimed_and_checks_it(machine, test, old, new, status):
     extension, definition = CLAIMS[test]
     small = {0x1002: icd.uint(1), 0x1004: icd.size(16), EXTENSIONS: icd.text(extension)}
-    machine.add_driver(
-        "one", f"prelude FACTOR_OF => #define {definition.replace(old, new)}", properties=small
-    )
+    faults = [f"prelude FACTOR_OF => #define {definition.replace(old, new)}"]
+    if old not in definition:
+        faults.append(f"rewrite {old} => {new}")
+    machine.add_driver("one", *faults, properties=small)
     result = machine.json("bench", "--test", "dot8,mixed", "--time", "0.01")
     assert (result.status, figures(result)) == (status, set() if status else {test}), result
 

@@ -51,6 +51,7 @@ class Arithmetic(GroupsOnEveryUnit):
         self.weight = self.items * self.lanes * self.chains * self.steps * self.operations
         random = self.pattern.words(0, self.chains * CLASSES * self.lanes * 4) >> np.uint32(26)
         self.offsets = (random + 1).astype(self.dtype).reshape(self.chains, CLASSES, self.lanes)
+        self.adjust_starts(*np.split(self.offsets, 2))
         starts = session.buffers.holding(self.offsets + self.dtype(self.base))
         self.arguments = (self.steps, starts, *map(np.float32, (*self.constants, self.base)))
 
@@ -61,6 +62,9 @@ class Arithmetic(GroupsOnEveryUnit):
     @abstractmethod
     def take_steps(self, lower: NDArray[Any], upper: NDArray[Any]) -> None:
         """Do to the two halves of the chains, in place, what the kernel does to them."""
+
+    def adjust_starts(self, lower: NDArray[Any], upper: NDArray[Any]) -> None:  # noqa: B027
+        """Change the offsets of the two halves of the chains, in place, if the steps need others."""
 
     def cpu_lanes(self) -> int:
         register = 4 * max(self.session.device.integer("CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT"), 4)
@@ -116,19 +120,25 @@ class Half(Floating):
 
 
 class Mixed(Arithmetic):
-    """Pairs of steps that add 1025 or 1023 times another chain, and take off 1024 times it.
+    """Pairs of steps that add 1027 or 1022 times another chain, and take off 1023 times it.
 
-    Each operand is exact as a half. Each product and sum is exact as a float, and not as a half.
+    Each operand is exact as a half. Each product and sum is exact as a float, and not as a half. The values
+    grow with every pair, so no other number of steps gives the same result.
     """
 
-    scalar, dtype, constants = "float", np.float32, (1025, 1023, -1024)
+    scalar, dtype, steps, constants = "float", np.float32, 1024, (1027, 1022, -1023)
+
+    def adjust_starts(self, lower: NDArray[Any], upper: NDArray[Any]) -> None:
+        # The least growth that there is. It takes the odd values to 1088 at most, and the even to twice that.
+        upper[:] = 1 - lower
+        lower *= 2
 
     def form(self) -> str:
         return f"-DHALF_PRODUCTS={self.vector_of('half')}"
 
     def take_steps(self, lower: NDArray[Any], upper: NDArray[Any]) -> None:
         for _ in range(self.steps // 2):
-            lower += upper
+            lower += 4 * upper
             upper -= lower
 
     def describe(self) -> str:
@@ -156,7 +166,8 @@ class Int16(Squaring):
 
 
 class Int8(Squaring):
-    scalar, dtype, steps, gpu_lanes, gpu_chains, gpu_unroll = "uchar", np.uint8, 2048, 4, 8, 16
+    # Bytes come round again every 192 steps, so a quarter of 2048 would give the same result as all.
+    scalar, dtype, steps, gpu_lanes, gpu_chains, gpu_unroll = "uchar", np.uint8, 2000, 4, 8, 16
 
 
 class Int24(Arithmetic):
