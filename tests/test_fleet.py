@@ -120,6 +120,17 @@ def test_the_one_node_that_stands_out_is_named(machine, saved_check, change, cod
     assert (result.status, found) == (int(bool(codes)), {("gpu003", code) for code in codes})
 
 
+def test_a_time_on_a_smaller_buffer_stands_out_only_if_it_is_longer(machine, saved_check):
+    for number, seconds in enumerate([3e-7, 3e-7, 3e-7, 2e-8, 9e-7], 1):
+        node = Node(saved_check, number)
+        size = 512 << 20 if seconds == 3e-7 else 1 << 20
+        figure = {"value": seconds, "unit": "s", "verified": True, "size": size}
+        node.cards[0]["measurements"]["memory-latency"] = figure
+        node.save(machine)
+    found = machine.json("fleet", "reports").report["findings"]
+    assert [(each["subject"], each["code"]) for each in found] == [("gpu005", "outlier")]
+
+
 def test_half_of_a_small_fleet_can_be_the_odd_half(machine, saved_check):
     Node(saved_check, 1).save(machine)
     node = Node(saved_check, 2)

@@ -36,6 +36,13 @@ def test_a_card_far_behind_its_siblings_fails(machine, saved_check, factor, test
     assert errors(machine, node) == ({("slower-than-siblings", "0:2")} if is_slow else set())
 
 
+def test_cards_of_one_model_are_compared_in_arithmetic_though_their_clocks_differ(machine, saved_check):
+    node = Node(saved_check, count=2)
+    for card, rate, peak in zip(node.cards, (80e12, 30e12), (101e12, 102e12), strict=True):
+        card["measurements"]["fp32"] = {"value": rate, "unit": "FLOP/s", "verified": True, "limit": peak}
+    assert errors(machine, node) == {("slower-than-siblings", "0:1")}
+
+
 def test_most_cards_may_be_the_slow_ones_and_half_may_hang_off_the_far_socket(machine, saved_check):
     node = Node(saved_check).scale(0, 0.6, ["copy"]).scale(1, 0.6, ["copy"]).scale(2, 0.6, ["copy"])
     assert {subject for _, subject in errors(machine, node)} == {"0:0", "0:1", "0:2"}

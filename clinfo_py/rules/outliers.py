@@ -141,13 +141,13 @@ class PeerReadings:
                 middle = peers.median
                 allowed = max(OUTLIER_DEVIATIONS * peers.deviation_from(middle), tolerance * middle)
                 for (node, id), value in zip(series.places, series.values, strict=True):
-                    if middle - value > allowed or (peers is series and value - middle > allowed):
+                    is_worse = value > middle if unit == "s" else value < middle
+                    if abs(value - middle) > allowed and (is_worse or peers is series):
                         on = f" on only {format_size(size)}" if size and peers is not series else ""
                         found = f"{format_figure(value, unit)}{on}, {value / middle:.0%} of"
                         message = (
                             f"{id} {model[1]}: {test} is {found} the median {format_figure(middle, unit)}."
                         )
-                        is_worse = value > middle if unit == "s" else value < middle
                         is_sure = peers is series and ((node, id), test) not in self._noisy
                         self.outliers[node].append(Outlier(id, test, value / middle, is_worse and is_sure))
                         yield kinds.OUTLIER.finding(node, message)

@@ -50,8 +50,11 @@ def slow_tests(device: Device, report: Report) -> dict[str, Device]:
         peers = [
             (rates[test].value or 0, sibling)
             for sibling, rates in theirs
-            # Like cards may sit in unlike slots.
-            if test in rates and rates[test].limit == own.limit and own.compares_with(rates[test])
+            if test in rates
+            and own.compares_with(rates[test])
+            # Like cards may sit in unlike slots. The clocks behind their peaks of arithmetic differ too
+            # little to matter.
+            and (rates[test].limit == own.limit or own.unit != "B/s")
         ]
         if not peers or (crosses_link and not own.limit):
             continue
