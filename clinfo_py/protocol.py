@@ -229,6 +229,10 @@ class Measure(SessionTask[Measured], frozen=True):
     longest_pass: float | None = None
 
 
+class FindPace(SessionTask[None], frozen=True):
+    """Find how fast the device writes, by which every later benchmark sizes its buffers and commands."""
+
+
 class MeasureTogether(StreamingSessionTask[Measured, int], frozen=True):
     """Do as `plan` says, but stream the number of each stage, and keep up the load there until `Proceed`."""
 

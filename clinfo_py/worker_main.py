@@ -75,6 +75,12 @@ def _measure(session: "Session", task: protocol.Measure | protocol.MeasureTogeth
     )
 
 
+def _find_pace(session: "Session", task: protocol.FindPace) -> None:
+    from .worker.benchmarks.measuring import find_pace
+
+    find_pace(session)
+
+
 def _proceed(task: protocol.Proceed) -> None:
     from .worker.benchmarks.together import proceed
 
@@ -154,6 +160,7 @@ HANDLERS: dict[type, Callable[[Any], object]] = {
     protocol.RunStress: _in_session(_run_stress),
     protocol.PermitLoad: _permit_load,
     protocol.RunTrial: _in_session(_run_trial),
+    protocol.FindPace: _in_session(_find_pace),
     protocol.Measure: _in_session(_measure),
     protocol.MeasureTogether: _in_session(_measure),
     protocol.Proceed: _proceed,

@@ -1,6 +1,7 @@
 """Several cards in one run: which commands overlap, and what becomes of the figures."""
 
 import os
+import time
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -73,6 +74,36 @@ def test_a_card_that_fails_beside_others_is_the_only_one_blamed(machine, fault, 
         "failed",
         "passed",
     ]
+
+
+def test_a_card_that_hangs_only_once_fails_beside_others_as_it_does_alone(machine):
+    library = machine.add_driver(
+        "two", "log-contexts", "hang from launch 2 of read_sum on 1", **cards("amd", 1, 2)
+    )
+    healthy = machine.make_driver("healthy", **cards("amd", 1, 2))
+    with machine.start("check", "--timeout", "3", "-o", "check.json") as process:
+        while process.poll() is None and not Path(f"{library}.contexts").exists():
+            time.sleep(0.01)
+        # Every later worker gets the healthy driver.
+        machine.register("two", f"{healthy}\n")
+    assert process.returncode == 1
+    assert machine.json("check", "--from", "check.json").codes("error") == {"driver-hung"}
+
+
+def test_a_slow_neighbour_makes_no_buffer_smaller(machine):
+    machine.add_driver("two", "pace 20000 from launch 1 of write_pattern on 0", **cards("amd", 1, 2))
+    slow, healthy = (each["measurements"]["fill"]["size"] for each in machine.json("check").devices)
+    assert slow < healthy == 2 << 20
+
+
+def test_a_host_that_pauses_is_not_taken_for_a_slow_link(machine):
+    machine.add_driver("two", "sleep 6 at wait on 1", **cards("amd", 1, 2))
+    assert machine.json("check").devices[1]["measurements"]["h2d"]["size"] > 64 << 10
+
+
+def test_together_refuses_more_devices_than_can_wait_for_each_other(machine):
+    machine.add_driver("many", devices=129)
+    machine.run("bench", "--together").assert_refused("at most 128")
 
 
 def test_together_keeps_every_device_loaded_and_adds_up_their_rates(machine):

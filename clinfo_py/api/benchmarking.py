@@ -8,6 +8,7 @@ from ..errors import UsageError
 from ..probe import benchmarking, health, sizing
 from ..probe.benchmarking import USUAL, Effort
 from ..probe.device import DeviceProbe
+from ..probe.supervisor import MOST_THREADS
 from ..report import Report, kinds
 from ..rules import replay
 from ..rules.figures import flagged_figures, totals
@@ -55,6 +56,8 @@ def benchmark(
     with start_probe("bench", "applicable", timeout, progress) as machine:
         probes = machine.discover(selection.choose)
         at_once = probes if together and len(probes) > 1 else []
+        if len(at_once) > MOST_THREADS:
+            raise UsageError(f"--together takes at most {MOST_THREADS} devices. Choose some with --device.")
         if at_once:
             machine.examine(probes, DeviceProbe.take_own_worker, DeviceProbe.validate, keep=probes)
         else:

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 
 from ..catalogue.benchmarks import BENCHMARKS, DEFAULT_TESTS
 from ..catalogue.trials import BANDWIDTH, TrialRow
-from ..probe import benchmarking, health
+from ..probe import benchmarking, health, sizing
 from ..probe.benchmarking import BRIEF, THOROUGH, USUAL, Effort
 from ..probe.device import DeviceProbe
 from ..probe.supervisor import Supervisor
 from ..probe.trials import run_trials
+from ..report import Device
 from ..rules.baseline import expectation_for, is_beside_job
 from ..rules.verdict import Terms
 
 # Seconds. The cards of a round share the first for each test at which they take turns. But each gets at
 # least the second, which allows three transfers that are long enough to saturate a link.
 TURNS_OF_A_ROUND, SHORTEST_TURN = 0.12, 0.015
+# Seconds. Far longer than a busy host keeps a thread waiting.
+PATIENT_PASS = 0.04
 # Figures that differ by less than this share agree.
 AGREEMENT = 0.1
 
@@ -40,6 +43,7 @@ def run_round(
         health.read_again(probe)
         probe.release()
 
+    benchmarking.find_pace(cards if at_once else ())
     supervisor.side_by_side(begin, cards)
     for test in at_once:
         _measure_disturbed_again([each for each in cards if test in each.device.figures], terms, test, turn)
@@ -47,6 +51,8 @@ def run_round(
         for test, row in BENCHMARKS.items():
             if test not in at_once:
                 _measure(probe, terms, test, transfer if row.crosses_link else turn)
+            if at_once and row.crosses_link and _is_cut_too_far(probe.device, test):
+                _measure(probe, terms, test, turn._replace(longest_pass=PATIENT_PASS))
             if terms.is_short(probe.device, test):
                 _measure(probe, terms, test, full=THOROUGH)
         run_trials(probe, [row for row in requested if row.shares_host])
@@ -67,22 +73,37 @@ def _measure(
         benchmarking.benchmark(probe, [test], brief)
 
 
+def _is_cut_too_far(device: Device, test: str) -> bool:
+    """Return whether a transfer may have been made small because the host paused, and not for a slow link."""
+    found = device.figures.get(test)
+    if not found or (found.size or 0) >= sizing.default_size(device, BENCHMARKS[test], is_brief=True):
+        return False
+    return found.limiting_size is not None or found.clock == "wall"
+
+
 def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: str, turn: Effort) -> None:
     """Measure again, one card at a time, each figure that a neighbour may have changed.
 
     The other cards' threads hold up the wall clock, so every figure timed by that is in doubt. So are all of
-    them if the cards disagree, and the worst does better alone.
+    them if the cards disagree, and the worst of some model does better alone.
     """
-    if not cards:
-        return
     figures = {each: each.device.figures[test] for each in cards}
-    reference = figures[cards[0]].value or 1
-    worst = min(cards, key=lambda each: figures[each].gain_over(reference) or 0)
-    before = figures[worst].value or 1
     doubted = [each for each in cards if figures[each].clock == "wall"]
-    if any(max(each.gain_over(before) or 0, each.spread or 0) > AGREEMENT for each in figures.values()):
-        _measure(worst, terms, test, turn)
-        has_gained = (worst.device.measurements[test].gain_over(before) or 0) > AGREEMENT
-        doubted = [each for each in (cards if has_gained else doubted) if each is not worst]
+    # A slower model, or a card in use, would always be the worst, and so stand for no other.
+    worst: dict[tuple[str, bool], DeviceProbe] = {}
+    for probe in cards:
+        kind = (probe.device.name, is_beside_job(probe.device))
+        if (figures[probe].gain_over(figures[worst.setdefault(kind, probe)].value or 1) or 0) < 0:
+            worst[kind] = probe
+    marks = {each: figures[each].value or 1 for each in worst.values()}
+    if any(
+        max(each.gain_over(mark) or 0, each.spread or 0) > AGREEMENT
+        for each in figures.values()
+        for mark in marks.values()
+    ):
+        for probe in marks:
+            _measure(probe, terms, test, turn)
+        gains = (each.device.measurements[test].gain_over(mark) or 0 for each, mark in marks.items())
+        doubted = [each for each in (cards if max(gains) > AGREEMENT else doubted) if each not in marks]
     for probe in doubted:
         _measure(probe, terms, test, turn)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ..catalogue.benchmarks import BENCHMARKS
 from ..catalogue.needs import first_absence
-from ..protocol import Measure, MeasureTogether
+from ..protocol import FindPace, Measure, MeasureTogether
 from ..report import Measurement
 from ..units import format_size, power_of_two_below
 from . import sizing
@@ -41,6 +41,13 @@ USUAL = Effort()
 BRIEF = Effort(seconds=0.03, is_brief=True)
 SECOND_READING = Effort(seconds=0.15, may_stop=False)
 THOROUGH = Effort(seconds=0.5, may_stop=False)
+
+
+def find_pace(probes: Iterable[DeviceProbe]) -> None:
+    """Time each device alone before they run at once, since one that seems slow gets smaller buffers."""
+    for probe in probes:
+        if probe.is_usable:
+            probe.run(FindPace(probe.task_device(), probe.can_run_kernels), "sizing the tests")
 
 
 def measure(probe: DeviceProbe, test: str, effort: Effort) -> Measurement:

@@ -18,6 +18,7 @@ from ..protocol import (
     Exited,
     Item,
     Leave,
+    Measure,
     Reply,
     Result,
     Step,
@@ -54,13 +55,19 @@ class WorkerEnded(Exception):
 class PendingCall:
     """A task that was sent: its latest step and when that began, its undelivered items, and its outcome."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, task: Task[Any]) -> None:
+        self.task = task
         self.step = Step(number, "starting a worker", own=True)
         self.since = time.monotonic()
         self.limit = 0.0
         self.items: deque[Item] = deque()
         self.outcome: Reply | Fault | WorkerEnded | None = None
         self.done = threading.Event()
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its step is planned to last a moment, so that no queue of such steps fills a timeout."""
+        return isinstance(self.task, Measure) and self.step.function != "clBuildProgram"
 
     def end(self, outcome: Reply | Fault | WorkerEnded) -> None:
         self.outcome = outcome
@@ -145,7 +152,7 @@ class Connection:
             if not self.is_alive:
                 raise WorkerEnded(is_suspect=False)
             number = next(self._numbers)
-            call = self._calls[number] = PendingCall(number)
+            call = self._calls[number] = PendingCall(number, task)
             if isinstance(task, Leave):
                 self._leaving = call
         self._log("<-", f"{number} {type(task).__name__}".encode())
@@ -205,6 +212,7 @@ class Connection:
             calls.pop(steps[0].call).end(fault)
         elif kind != "deadline":
             self.unexplained = Fault(kind, text, evidence, steps=steps, ending=ending)
+            self.unexplained.were_calls_short = all(call.is_short for call in suspects)
         for call in calls.values():
             call.end(WorkerEnded(is_suspect=call.step in steps))
 

@@ -38,7 +38,8 @@ class Fault(Exception):
     """A task's failure.
 
     `function` is the call that was refused or under way. Where a worker died, `steps` are the calls that may
-    be to blame, and `ending` says how it died.
+    be to blame, and `ending` says how it died. With `were_calls_short`, none of them could have kept the
+    others waiting for long.
     """
 
     def __init__(
@@ -55,6 +56,7 @@ class Fault(Exception):
         super().__init__(text)
         self.kind, self.text, self.function, self.steps, self.ending = kind, text, function, steps, ending
         self.is_out_of_memory = is_out_of_memory
+        self.were_calls_short = False
         self.evidence = last_lines(evidence)
 
     @property

@@ -84,7 +84,7 @@ class DriverLoading:
 
     def _record_unrepeated(self, drivers: Sequence[Driver], fault: Fault) -> None:
         # A cold start, or calls that only queue behind each other, look like a hang.
-        severity: Severity | None = "warning" if fault.kind == "hung" else None
+        severity: Severity | None = "warning" if fault.kind == "hung" and not fault.were_calls_short else None
         stage = "once, and not when tried again"
         self.findings.append(fault.finding(_subject(drivers), drivers, stage, severity=severity))
 

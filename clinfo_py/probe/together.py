@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from ..protocol import Proceed
-from .benchmarking import Effort, benchmark
+from .benchmarking import Effort, benchmark, find_pace
 from .device import DeviceProbe
 
 
@@ -49,5 +49,6 @@ def benchmark_together(probes: Sequence[DeviceProbe], tests: Iterable[str], effo
         finally:
             stages.leave(probe)
 
+    find_pace(probes)
     for test in tests:
         probes[0].client.pool.supervisor.side_by_side(partial(take_part, Stages(probes), test), probes)

@@ -63,7 +63,7 @@ class Arithmetic(GroupsOnEveryUnit):
     def take_steps(self, lower: NDArray[Any], upper: NDArray[Any]) -> None:
         """Do to the two halves of the chains, in place, what the kernel does to them."""
 
-    def adjust_starts(self, lower: NDArray[Any], upper: NDArray[Any]) -> None:  # noqa: B027
+    def adjust_starts(self, lower: NDArray[Any], upper: NDArray[Any]) -> None:
         """Change the offsets of the two halves of the chains, in place, if the steps need others."""
 
     def cpu_lanes(self) -> int:

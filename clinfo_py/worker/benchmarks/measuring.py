@@ -40,6 +40,11 @@ BUSY_SHARE = 0.25
 SHORTEST_LOAD_SAMPLE = 0.1
 
 
+def find_pace(session: Session) -> None:
+    """Have the session find its rate of writing now, and not at its first use."""
+    session.buffers.with_smaller_retries(lambda: session.verifier.write_rate, SMALLEST_RETRY)
+
+
 def measure(
     session: Session,
     task: Measure,
