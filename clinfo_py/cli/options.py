@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Option
 
 from ..defaults import DEVICE_TYPES
 
@@ -46,13 +46,6 @@ def _complete_property(incomplete: str) -> list[str]:
 def restored(word: str) -> str:
     """Return an argument as it was typed, if it was disguised to pass typer."""
     return word[1:] if word.startswith(f" {STDIN_ITEM}") else word
-
-
-def whole_number(value: str | int) -> int:
-    """Parse the value of an `int` option that cannot be negative."""
-    if not (text := str(value).strip()).isdecimal() or len(text) > 20:
-        raise BadParameter(f"{value!r} is not a whole number of 0 or more.")
-    return int(text)
 
 
 DeviceOption = Annotated[

@@ -17,14 +17,8 @@ def command(
     require: options.RequireOption = None,
     profile: options.ProfileOption = None,
     min_devices: Annotated[
-        int,
-        Option(
-            "--min-devices",
-            metavar="N",
-            parser=options.whole_number,
-            help="Fail with fewer working physical devices.",
-        ),
-    ] = 0,
+        str, Option("--min-devices", metavar="N", help="Fail with fewer working physical devices.")
+    ] = "0",
     baseline: Annotated[
         str | None,
         Option("--baseline", metavar="FILE", help="Fail if worse than this saved bench or check report."),

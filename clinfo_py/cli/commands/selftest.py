@@ -36,13 +36,8 @@ def command(
         ),
     ] = False,
     seed: Annotated[
-        int | None,
-        Option(
-            "--seed",
-            metavar="N",
-            parser=options.whole_number,
-            help="Choose other random inputs and programs. The default is 0.",
-        ),
+        str | None,
+        Option("--seed", metavar="N", help="Choose other random inputs and programs. The default is 0."),
     ] = None,
     reproducers: Annotated[
         str | None,
