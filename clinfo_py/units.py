@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -76,13 +77,18 @@ def parse_seconds(value: str | float, option: str, longest: float = 86400) -> fl
     )
 
 
+def time_now() -> str:
+    """Return the present time in UTC, as a report records it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
 def parse_time(text: str) -> "datetime | None":
     """Return an ISO 8601 time in UTC, or None if `text` is not one. A time without a zone is in UTC."""
     from datetime import UTC, datetime
 
     try:
-        time = datetime.fromisoformat(text)
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+        moment = datetime.fromisoformat(text)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
     except (ValueError, OverflowError):
         return None
 

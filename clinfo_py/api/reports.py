@@ -80,24 +80,18 @@ def diff(
     if old == new == "-":
         raise UsageError("Only one of the two reports can come from standard input.")
     before = diagnose(opened(old))
-    unfinished = interruptions(before)
-    if new is not None:
-        after = diagnose(opened(new))
-        errors = (*unfinished, *new_errors(before, after))
-        return Difference(
-            differences(before, after, fraction, patterns),
-            errors,
-            capture_notes(before, after),
-            share_no_device(before, after),
-        )
-    from .repeating import probe_like
+    if new is None:
+        from .repeating import probe_like
 
-    now = probe_like(before, timeout, progress)
+        after = probe_like(before, timeout, progress)
+    else:
+        after = diagnose(opened(new))
+    live_errors = after.errors if new is None else ()
     return Difference(
-        differences(before, now, fraction, patterns),
-        tuple(dict.fromkeys((*unfinished, *now.errors, *new_errors(before, now)))),
-        capture_notes(before, now),
-        share_no_device(before, now),
+        differences(before, after, fraction, patterns),
+        tuple(dict.fromkeys((*interruptions(before), *live_errors, *new_errors(before, after)))),
+        capture_notes(before, after),
+        share_no_device(before, after),
     )
 
 

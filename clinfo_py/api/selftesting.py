@@ -82,7 +82,7 @@ class ReproducerFolder:
     """The folder of --reproducers. Making it refuses one that cannot be written, before the work starts."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._path = name, Path(expand_path(name))
+        self._path = Path(expand_path(name))
         if not name:
             raise UsageError("--reproducers '' names no folder.")
         try:

@@ -1,11 +1,11 @@
 """The files that other programs read to learn whether a run passed, and the report of a run that failed."""
 
-import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .. import __version__
 from ..errors import UsageError
+from ..units import time_now
 
 if TYPE_CHECKING:
     from ..report import Report
@@ -59,7 +59,7 @@ def failed_report(command: str, reason: str, report: "Report | None" = None, *, 
         format_version=FORMAT_VERSION,
         tool=f"clinfo-py {__version__}",
         command=command,
-        created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        created=time_now(),
         host=Host(name=platform.node()),
         platforms=(),
     )

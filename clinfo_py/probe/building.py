@@ -23,7 +23,7 @@ def separate_siblings(probes: Sequence[DeviceProbe]) -> None:
     seen = set()
     for probe in probes:
         if probe.device.position[0] in seen:
-            probe.client = PoolClient(probe.client.pool, probe.id, own_worker=True)
+            probe.take_own_worker()
         seen.add(probe.device.position[0])
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ..properties.query import strings
 from ..protocol import BuildProgram, BuiltProgram, Failure, LogPart
-from ..report.builds import Build, Cause, LogEntry
+from ..report.builds import Build, Cause
 from ..sources import causes
 from ..sources.logs import ROUTINE
 from ..sources.staging import StagedFile
@@ -51,7 +51,7 @@ class Compiler:
         if isinstance(outcome, BuiltProgram):
             build = replace(build, seconds=round(outcome.seconds, 4))
             # Intel's runtime reports success after an error of its assembler.
-            if not outcome.refusal and not _errors(build):
+            if not outcome.refusal and not build.errors:
                 return self._with_kernels(build, outcome)
         cause, reason = self._blame(staged, build, outcome)
         return replace(build, cause=cause, reason=reason)
@@ -84,7 +84,7 @@ class Compiler:
         return replace(build, cause="limit", reason="the kernel " + "; the kernel ".join(excesses))
 
     def _blame(self, staged: StagedFile, build: Build, outcome: BuiltProgram | Fault) -> tuple[Cause, str]:
-        errors, file = _errors(build), staged.file
+        errors, file = build.errors, staged.file
         if isinstance(outcome, Fault) and outcome.is_ours:
             self._give_up("device", outcome.text)
             return self._record(outcome, file.name, "device")
@@ -130,10 +130,6 @@ class Compiler:
     def _record(self, fault: Fault, name: str, cause: Cause) -> tuple[Cause, str]:
         self._probe.record_fault(fault, name)
         return cause, fault.text
-
-
-def _errors(build: Build) -> list[LogEntry]:
-    return [each for each in build.log if each.severity == "error"]
 
 
 def _as_fault(refusal: Failure, log: str) -> Fault:

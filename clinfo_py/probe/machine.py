@@ -1,7 +1,6 @@
 """Probes the whole machine, from loading the drivers to seeing them exit."""
 
 import os
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self
@@ -26,6 +25,7 @@ from ..report import (
     kinds,
 )
 from ..systems import system
+from ..units import time_now
 from .addresses import locate_amd_devices
 from .device import DeviceProbe
 from .faults import Fault
@@ -195,7 +195,7 @@ class MachineProbe:
             format_version=FORMAT_VERSION,
             tool=f"clinfo-py {__version__}",
             command=self.command,
-            created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            created=time_now(),
             coverage=self.depth,
             host=replace(self._host, loader=loader and replace(loader, platforms=names), drivers=drivers),
             platforms=platforms,

@@ -8,7 +8,7 @@ from ..units import count
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Field, Line, Span, line
 from .common import device_name, finding_blocks, loader_text
 
-DRIVER_STYLES = {"loaded": GOOD, "broken": BAD, "unread": "dim", "no-platform": "dim", "32-bit": "dim"}
+DRIVER_STYLES = {"loaded": "", "broken": BAD, "unread": "dim", "no-platform": "dim", "32-bit": "dim"}
 
 
 def view(report: Report, canvas: Canvas) -> Iterator[Block]:
@@ -70,12 +70,7 @@ def chain_view(report: Report) -> Iterator[Block]:
     for driver in host.drivers:
         if driver.state != "unread" or report.exit_status:
             text = f"{driver.state}: {driver.library or 'nothing'}, from {driver.source}"
-            rows.append(
-                (
-                    "Driver",
-                    Span(text, "" if driver.state == "loaded" else DRIVER_STYLES.get(driver.state, CAUTION)),
-                )
-            )
+            rows.append(("Driver", Span(text, DRIVER_STYLES.get(driver.state, CAUTION))))
     for platform in report.platforms:
         rows.append(
             ("Platform", f"{platform.index} {platform.name}: {count(len(platform.devices), 'device')}")

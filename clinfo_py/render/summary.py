@@ -71,15 +71,13 @@ def _verdict(report: Report, device: Device) -> list[tuple[str, Span]]:
 
 def _type(device: Device) -> str:
     vendor, family = device.text("CL_DEVICE_VENDOR"), device.vendor_family or ""
-    major, minor = (
-        device.properties.get(f"CL_DEVICE_COMPUTE_CAPABILITY_{each}_NV") for each in ("MAJOR", "MINOR")
-    )
+    major, minor = device.compute_capability
     return _joined(
         [
             device.type_text,
             device.is_software and "imitated in software",
             vendor if family in vendor.lower() else f"{vendor} ({family})".strip(),
-            major and f"compute capability {major}.{minor or 0}",
+            major and f"compute capability {major}.{minor}",
             (version := device.text("CL_DEVICE_IP_VERSION_INTEL")) and f"IP version {version}",
         ]
     )

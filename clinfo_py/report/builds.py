@@ -65,3 +65,7 @@ class Build(Struct, frozen=True):
     seconds: float | None = None
     kernels: tuple[BuiltKernel, ...] = ()
     log: tuple[LogEntry, ...] = ()
+
+    @property
+    def errors(self) -> list[LogEntry]:
+        return [each for each in self.log if each.severity == "error"]

@@ -201,6 +201,11 @@ class Device(Struct, frozen=True, eq=False):
         return claims_to_be_both or bool(SOFTWARE_NAMES.search(self.name))
 
     @property
+    def runs_on_processor(self) -> bool:
+        """Whether it is the host's processor, or software that imitates other hardware on it."""
+        return self.is_cpu or self.is_software
+
+    @property
     def is_translated(self) -> bool:
         """Whether it is Microsoft's layer over Direct3D, which offers every display adapter once more."""
         return self.platform == "OpenCLOn12"

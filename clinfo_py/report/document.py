@@ -106,6 +106,12 @@ class Report(Struct, frozen=True, kw_only=True):
         return sum([platform.devices for platform in self.platforms], ())
 
     @property
+    def unselected_devices(self) -> tuple[Device, ...]:
+        """The outlines of the devices that --device or --type left out."""
+        platforms = self.scope.unselected if self.scope else ()
+        return tuple(device for platform in platforms for device in platform.devices)
+
+    @property
     def errors(self) -> tuple[Finding, ...]:
         return tuple(finding for finding in self.findings if finding.severity == "error")
 

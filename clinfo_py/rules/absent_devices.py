@@ -28,13 +28,13 @@ class Sight(NamedTuple):
 
 
 def sight_of(report: Report) -> Sight:
-    host, unselected = report.host, report.scope.unselected if report.scope else ()
+    host = report.host
     cards = [gpu for gpu in host.gpus if not gpu.integrated]
     settings = {vendor: settings_for(host, vendor) for vendor in {gpu.vendor for gpu in cards}}
     hidden = sum(hidden_by(host, vendor, names) for vendor, names in settings.items() if names)
     return Sight(
         frozenset(each.pci_address for each in report.devices if each.pci_address),
-        tuple((each.platform, each.name) for platform in unselected for each in platform.devices),
+        tuple((each.platform, each.name) for each in report.unselected_devices),
         hidden + sum(not is_allotted(host, gpu) for gpu in cards),
         any(
             each.severity != "info" and each.kind is not kinds.GPU_HIDDEN

@@ -38,8 +38,7 @@ def about_machine(report: Report) -> Report:
 
 def _about_build(device: Device, build: Build) -> Iterator[Finding]:
     if kind := KINDS_BY_CAUSE.get(build.cause):
-        errors = [each for each in build.log if each.severity == "error"][:QUOTED_ERRORS]
-        evidence = [each.text(build.file) for each in errors]
+        evidence = [each.text(build.file) for each in build.errors[:QUOTED_ERRORS]]
         yield kind.finding(device.id, f"{build.file}: {build.reason}.", evidence=evidence)
     elif build.outcome == "built" and not build.kernels:
         yield kinds.NO_KERNEL.finding(device.id, f"{build.file}: it builds, but holds no kernel.")

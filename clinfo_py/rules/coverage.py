@@ -86,13 +86,8 @@ def untested_features(report: Report, features: Collection[str]) -> Iterator[Fin
 
 def untested_selection(report: Report, selection: Selection) -> Iterator[Finding]:
     """Yield a finding if --device or --type takes in devices that a saved report left out."""
-    left_out = (
-        device
-        for platform in (report.scope.unselected if report.scope else ())
-        for device in platform.devices
-    )
     if (selection.selectors or selection.types) and (
-        ids := [each.id for each in left_out if selection.admits(each)]
+        ids := [each.id for each in report.unselected_devices if selection.admits(each)]
     ):
         message = f"Expected results for {', '.join(ids)} too, found that the saved run left them out."
         yield kinds.NOT_TESTED.finding("selection", message)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..catalogue.peaks import uses_c2c
 from ..properties.query import always
 from ..properties.table import DEVICE_QUERIES
-from ..report import Finding, Health, Report, kinds
+from ..report import Device, Finding, Health, Report, kinds
 from ..units import format_size, link_text
 from .rule import rule
 
@@ -18,11 +18,22 @@ PLAUSIBLE_TEMPERATURE_LIMITS = (50, 150)
 CORE_QUERIES = tuple(query.name for query in DEVICE_QUERIES if query.applies is always)
 
 
-def _sensors_at_limit(health: Health) -> Iterator[str]:
+def plausible_limit(limit: float | None) -> float | None:
+    """Return a sensor's temperature limit, or None if it cannot be a real one."""
     lowest, highest = PLAUSIBLE_TEMPERATURE_LIMITS
+    return limit if limit and lowest <= limit <= highest else None
+
+
+def hardware_throttles(device: Device) -> set[str]:
+    """Return the reasons for lowered clocks that tell of a fault of this device's hardware."""
+    # A laptop's processor asserts PROCHOT in ordinary use, and its integrated GPU then reports it.
+    return HARDWARE_THROTTLES | ({"prochot"} if device.is_discrete else set())
+
+
+def _sensors_at_limit(health: Health) -> Iterator[str]:
     for label, name in (("Temperature", "temperature"), ("Memory temperature", "memory_temperature")):
-        limit = getattr(health, f"{name}_limit")
-        if limit and lowest <= limit <= highest and (getattr(health, name) or 0) >= limit:
+        limit = plausible_limit(getattr(health, f"{name}_limit"))
+        if limit and (getattr(health, name) or 0) >= limit:
             expected, found = health.text(f"{name}_limit"), health.text(name)
             yield f"{label}: expected under the card's own limit of {expected}, found {found}."
 
@@ -32,8 +43,7 @@ def heat_and_power(report: Report) -> Iterator[Finding]:
     for device in report.devices:
         health = device.health
         reasons = set(health.throttling or ())
-        # A laptop's processor asserts PROCHOT in ordinary use, and its integrated GPU then reports it.
-        by_hardware = reasons & (HARDWARE_THROTTLES | ({"prochot"} if device.is_discrete else set()))
+        by_hardware = reasons & hardware_throttles(device)
         names = ", ".join(sorted(reasons & (HARDWARE_THROTTLES | HEAT_THROTTLES)))
         if too_hot := next(_sensors_at_limit(health), None):
             message = too_hot + (f" It is slowing itself down: {names}." if names else "")

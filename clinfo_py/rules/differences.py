@@ -205,10 +205,7 @@ def _is_absent(device: Device, report: Report) -> bool:
     """Return whether a report shows that its machine lacks a device, and has not only left it out."""
     if report.may_lack_devices or is_anonymous(device) or any(map(is_anonymous, report.devices)):
         return False
-    outlines = [
-        each for platform in (report.scope.unselected if report.scope else ()) for each in platform.devices
-    ]
-    return not pair_devices([device], outlines)[0][1]
+    return not pair_devices([device], report.unselected_devices)[0][1]
 
 
 def _is_set(value: Value | None) -> bool:

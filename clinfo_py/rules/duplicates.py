@@ -91,9 +91,7 @@ def _repeats_of(report: Report, ids: set[str]) -> Iterator[Finding]:
 
 def _covers(report: Report, good: Platform, old: Platform) -> bool:
     """Return whether every card of one platform surely works in another."""
-    working = [
-        each for each in good.devices if report.works(each) and not each.is_cpu and not each.is_software
-    ]
+    working = [each for each in good.devices if report.works(each) and not each.runs_on_processor]
     addresses = {each.card_address for each in working}
     if None not in addresses and all(each.card_address for each in old.devices):
         return addresses >= {each.card_address for each in old.devices}

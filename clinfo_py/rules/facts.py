@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ..catalogue.benchmarks import BENCHMARKS
 from ..errors import UsageError, suggestion
+from ..host.libraries import POCL
 from ..properties import query
 from ..properties.derived import FEATURES, normalise_pci_address, normalise_uuid, unknown_features
 from ..properties.query import KnownProperties
@@ -171,7 +172,7 @@ def _names(device: Device, properties: KnownProperties) -> object:
 def _platform(device: Device, properties: KnownProperties) -> object:
     """Return the platform's name, with the one by which people know it if that is not part of it."""
     name = properties.get("CL_PLATFORM_NAME")
-    if name == "Portable Computing Language":
+    if name == POCL:
         return f"{name} (PoCL)"
     if name == "AMD Accelerated Parallel Processing" and "HSA" in device.text("CL_DRIVER_VERSION"):
         return f"{name} (ROCm)"

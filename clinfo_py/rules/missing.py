@@ -27,7 +27,7 @@ def has_no_usable_device(report: Report) -> bool:
 
 def has_no_gpu(report: Report) -> bool:
     """Return whether every device, if there is any, runs on the processor."""
-    return all(device.is_cpu or device.is_software for device in report.devices)
+    return all(device.runs_on_processor for device in report.devices)
 
 
 def is_allotted(host: Host, gpu: Gpu) -> bool:
@@ -59,9 +59,7 @@ def missing_gpus(report: Report) -> list[Gpu]:
     host = report.host
     allotted = [gpu for gpu in host.gpus if is_allotted(host, gpu)]
     # None is among them for the GPU of an Arm board, which has no address and may name no vendor.
-    addresses = {
-        device.card_address for device in report.devices if not device.is_cpu and not device.is_software
-    }
+    addresses = {device.card_address for device in report.devices if not device.runs_on_processor}
     missing: list[Gpu] = []
     for vendor in dict.fromkeys(gpu.vendor for gpu in allotted):
         cards = [gpu for gpu in allotted if gpu.vendor == vendor]
@@ -85,7 +83,7 @@ def offered(report: Report, vendor: str) -> int:
         {
             each.card_address or each.hardware
             for each in platform.devices
-            if each.vendor_family == vendor and not (each.is_cpu or each.is_software or each.is_translated)
+            if each.vendor_family == vendor and not (each.runs_on_processor or each.is_translated)
         }
         for platform in report.platforms
     ]

@@ -36,7 +36,7 @@ def memory_rates(device: Device) -> dict[str, Measurement]:
 
 
 def _siblings(device: Device, report: Report) -> list[Device]:
-    if device.is_cpu or device.is_software:
+    if device.runs_on_processor:
         return []
     return [each for each in report.devices if each != device and device.is_same_model(each)]
 

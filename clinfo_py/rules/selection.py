@@ -153,7 +153,7 @@ def unselected_ids(report: Report) -> set[str]:
     """Return the ids of the devices, and of the platforms, that a narrowed report is not about."""
     if not report.scope:
         return set()
-    ids = {device.id for platform in report.scope.unselected for device in platform.devices}
+    ids = {device.id for device in report.unselected_devices}
     # A platform that failed to list its devices is out of the question only if the wanted ones were named.
     if report.platforms and report.scope.devices:
         ids |= {each.id for each in report.scope.unselected} - {each.id for each in report.platforms}

@@ -6,7 +6,7 @@ from statistics import median_high
 from ..report import Device, Finding, FindingKind, Report, kinds
 from ..report.stress import ErrorKind, Outcome, Stress, StressError
 from ..units import count, format_duration, format_figure
-from .devices import HARDWARE_THROTTLES, HEAT_THROTTLES
+from .devices import HARDWARE_THROTTLES, HEAT_THROTTLES, hardware_throttles
 from .rule import rule
 
 SHARE_OF_SIBLINGS = 0.85
@@ -89,9 +89,8 @@ def unknown_temperature(report: Report) -> Iterator[Finding]:
             message = (
                 "No temperature can be read, so only the device's own protection guards it against heat."
             )
-            is_card = not device.is_cpu and not device.is_software
             yield kinds.STRESS_NO_TEMPERATURE.finding(
-                device.id, message, severity=None if is_card else "info"
+                device.id, message, severity="info" if device.runs_on_processor else None
             )
 
 
@@ -105,7 +104,7 @@ def throttling(report: Report) -> Iterator[Finding]:
         }
         if not seconds:
             continue
-        by_hardware = HARDWARE_THROTTLES | ({"prochot"} if device.is_discrete else set())
+        by_hardware = hardware_throttles(device)
         kind = kinds.STRESS_SLOWDOWN if any(map(seconds.get, by_hardware)) else kinds.STRESS_THROTTLED
         reasons = ", ".join(
             f"{name} for {format_duration(each) if each else 'a moment'}"
@@ -128,7 +127,7 @@ def sagging_rate(report: Report) -> Iterator[Finding]:
                 f"The rate fell by {1 - last / first:.0%}, from {_flops(first)} in the first "
                 f"{format_duration(stress.window)} to {_flops(last)} in the last."
             )
-            if device.is_cpu or device.is_software:
+            if device.runs_on_processor:
                 message += " Other programs share the processor, so this need not be its fault."
                 yield kinds.STRESS_RATE_SAGGED.finding(device.id, message, advice="", severity="info")
             else:
@@ -142,8 +141,9 @@ def stalls(report: Report) -> Iterator[Finding]:
             message = (
                 f"The device gave no result for {format_duration(stress.longest_stall)}, and then went on."
             )
-            is_card = not device.is_cpu and not device.is_software
-            yield kinds.STRESS_STALLED.finding(device.id, message, severity=None if is_card else "info")
+            yield kinds.STRESS_STALLED.finding(
+                device.id, message, severity="info" if device.runs_on_processor else None
+            )
 
 
 def _steady(stress: Stress, rate: float | None) -> float | None:
@@ -157,7 +157,7 @@ def behind_siblings(report: Report) -> Iterator[Finding]:
     cards = [
         (device, stress)
         for device, stress in _stressed(report)
-        if stress.judged_rate and not device.is_cpu and not device.is_software
+        if stress.judged_rate and not device.runs_on_processor
     ]
     for device, stress in cards:
         siblings = [

@@ -11,7 +11,7 @@ from ..properties.query import strings
 from ..report import Device, Health, Report
 from ..report.identity import group_by_hardware
 from ..report.stress import Mix, Stress
-from .devices import PLAUSIBLE_TEMPERATURE_LIMITS
+from .devices import plausible_limit
 from .selection import Selection
 
 # Degrees Celsius, for a card that tells its temperature and no limit.
@@ -30,7 +30,7 @@ def devices_to_load(report: Report, selection: Selection) -> tuple[Device, ...]:
     if selection.selectors or selection.types:
         return selection.choose(report)
     able = [each for each in report.devices if each.has_compiler or not each.may_lack_compiler]
-    cards = [each for each in able if not each.is_cpu and not each.is_software]
+    cards = [each for each in able if not each.runs_on_processor]
     if not cards:
         return tuple(sorted(able or report.devices, key=lambda each: each.is_software)[:1])
     return tuple(max(entries, key=lambda each: each.has_compiler) for entries in group_by_hardware(cards))
@@ -44,14 +44,12 @@ def mix_for(device: Device, chosen: Sequence[Device]) -> Mix:
 
 def _own_mix(device: Device) -> Mix:
     """Return the mix that keeps both arithmetic and memory busy."""
-    steps = CPU_STEPS if device.is_cpu or device.is_software else USUAL_STEPS
+    steps = CPU_STEPS if device.runs_on_processor else USUAL_STEPS
     if bandwidth := limit_of(device, "copy"):
         balanced = estimated_flops(device) / (bandwidth * SHARE_OF_BANDWIDTH)
         steps = min(max(4 * round(balanced / 4), FEWEST_STEPS), MOST_STEPS)
-    capability = tuple(
-        device.integer(f"CL_DEVICE_COMPUTE_CAPABILITY_{part}_NV") for part in ("MAJOR", "MINOR")
-    )
-    double_steps = steps // 2 if device.is_cpu or capability in FAST_DOUBLES else max(steps // 32, 1)
+    has_fast_doubles = device.is_cpu or device.compute_capability in FAST_DOUBLES
+    double_steps = steps // 2 if has_fast_doubles else max(steps // 32, 1)
     floats = strings(device.properties, "CL_DEVICE_SINGLE_FP_CONFIG")
     return Mix(
         steps,
@@ -73,16 +71,11 @@ def first_record(device: Device, chosen: Sequence[Device], seconds: float, *, is
 def with_limits(record: Stress, health: Health, *, hottest: float | None) -> Stress:
     """Return the record with the temperatures at which to stop a card that gave this reading."""
     limit = min(
-        filter(None, (_plausible(health.temperature_limit), hottest)), default=ASSUMED_TEMPERATURE_LIMIT
+        filter(None, (plausible_limit(health.temperature_limit), hottest)), default=ASSUMED_TEMPERATURE_LIMIT
     )
-    memory_limit = _plausible(health.memory_temperature_limit) or record.memory_temperature_limit
+    memory_limit = plausible_limit(health.memory_temperature_limit) or record.memory_temperature_limit
     return replace(
         record,
         temperature_limit=None if health.temperature is None else limit,
         memory_temperature_limit=memory_limit,
     )
-
-
-def _plausible(limit: float | None) -> float | None:
-    lowest, highest = PLAUSIBLE_TEMPERATURE_LIMITS
-    return limit if limit and lowest <= limit <= highest else None

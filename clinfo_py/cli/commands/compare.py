@@ -38,7 +38,7 @@ def command(
     files = [source for each in words if isinstance(source := parse_item(each).source, str)]
     with Output(outputs, reads=files) as output:
         comparison = compare(
-            [*words],
+            words,
             devices or (),
             types or (),
             all_rows=all_rows,
