@@ -66,6 +66,11 @@ def test_fleet_names_the_node_that_left_out_a_group(machine, saved):
     )
 
 
+def test_fleet_drains_a_node_whose_report_counts_failures_and_names_none(machine, saved):
+    result = machine.json("fleet", saved("a", math=group()), saved("b", math=group(failed=2)))
+    assert (result.status, result.report["drain"]) == (1, "b")
+
+
 def test_fleet_blames_no_node_for_a_case_that_most_fail(machine, saved):
     cases = {"a": ["sin"], "b": ["sin", "cos"], "c": ["sin", "cos", "tan"]}
     files = [saved(name, math=group(*failed)) for name, failed in cases.items()]

@@ -21,6 +21,9 @@ def selftest_failures(report: Report) -> Iterator[Finding]:
                 kinds.SELFTEST_UNSTABLE, device, group, unstable, "failed, and not in the same way twice"
             )
             yield from _failed(kinds.SELFTEST_FAILED, device, group, steady, "failed")
+            if result.failed and not result.failures:
+                message = f"{group}: {count(result.failed, 'case')} failed, which the report does not name."
+                yield kinds.SELFTEST_FAILED.finding(device.id, message)
             if result.retried:
                 message = f"{group}: some cases ran only at another try."
                 yield kinds.SELFTEST_RETRIED.finding(device.id, message, evidence=result.retried[:QUOTED])
