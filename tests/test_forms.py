@@ -125,6 +125,6 @@ def test_markdown_keeps_text_as_text(text):
         *(Field(text, text, 0), Grid([text], [[text]])),
     ]
     tokens = MARKDOWN.parse(document(Difference(()), "diff", blocks))
-    inline = [each.children for each in tokens if each.type == "inline" and each.content][2:]
+    inline = [each.children for each in tokens if each.type == "inline" and each.content][3:]
     assert [[(part.type, part.content) for part in each] for each in inline] == [[("text", text)]] * 7
     assert [each.content for each in tokens if each.type == "fence"] == [f"{text}\n"]
