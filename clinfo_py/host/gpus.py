@@ -3,7 +3,6 @@
 import ctypes
 import errno
 import os
-import sys
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -167,13 +166,13 @@ def device_node(path: str) -> DeviceNode:
     # Opening a node can wake a sleeping GPU or hang on a dead one. os.access hides the errno, and only
     # that tells a cgroup's refusal from a file's mode.
     node = files.at(path)
-    if sys.platform == "win32" or not files.exists(node):
+    if not files.exists(node):
         return DeviceNode(path, "absent")
     if ctypes.CDLL(None, use_errno=True).access(bytes(node), os.R_OK | os.W_OK) == 0:
         return DeviceNode(path, "open")
     if ctypes.get_errno() == errno.EPERM:
         return DeviceNode(path, "withheld")
     try:
-        return DeviceNode(path, "denied", node.group())
+        return DeviceNode(path, "denied", node.group())  # type: ignore[misc, unused-ignore]
     except KeyError:
         return DeviceNode(path, "denied", str(node.stat().st_gid))
