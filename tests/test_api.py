@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -76,3 +78,21 @@ def test_reports_are_equal_only_if_all_that_they_hold_is(saved_check):
     for change in ({"status": "failed"}, {"measurements": {}}):
         changed = report.with_devices(lambda device, change=change: replace(device, **change))
         assert (changed == report, changed.devices == report.devices) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        (
+            "inspect",
+            {"probe.benchmarking", "probe.trials", "rules.replay", "report.differences", "report.fleet"},
+        ),
+        ("stress", {"api.checking", "api.comparing"}),
+        ("to_html", {"probe.machine"}),
+    ],
+)
+def test_a_function_imports_nothing_that_only_others_need(name, others):
+    script = f"import sys, clinfo_py; clinfo_py.{name}; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "clinfo_py.report" in imported
+    assert not {f"clinfo_py.{each}" for each in others}.intersection(imported)

@@ -5,4 +5,5 @@
 | `drivers` | Loads drivers, asks for properties and makes contexts, through ctypes |
 | `runtime` | One device's queues, programs, buffers and test data, through pyopencl |
 | `trials`, `benchmarks` | The code that the rows of the two tables in `catalogue` refer to |
+| `selftest`, `stress` | The cases of `selftest`, and the load of `stress` |
 """
