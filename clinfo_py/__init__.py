@@ -38,10 +38,12 @@ if TYPE_CHECKING:
     from .api.checking import check
     from .api.comparing import compare
     from .api.diagnosing import doctor
+    from .api.diffing import diff
+    from .api.fleets import fleet
     from .api.inspecting import inspect
     from .api.picking import pick
     from .api.pyopencl_devices import to_pyopencl
-    from .api.reports import diff, fleet, redact, select
+    from .api.reports import redact, select
     from .api.selftesting import selftest
     from .api.stressing import stress
     from .errors import UsageError
@@ -53,13 +55,15 @@ else:
         "UsageError": "errors",
         **dict.fromkeys(("Device", "Finding", "Measurement", "Platform", "Report"), "report"),
         **dict.fromkeys(("load", "to_json"), "saved"),
-        **dict.fromkeys(("diff", "fleet", "redact", "select"), "api.reports"),
+        **dict.fromkeys(("redact", "select"), "api.reports"),
         "assess": "api.assessing",
         "benchmark": "api.benchmarking",
         "build": "api.building",
         "check": "api.checking",
         "compare": "api.comparing",
+        "diff": "api.diffing",
         "doctor": "api.diagnosing",
+        "fleet": "api.fleets",
         "inspect": "api.inspecting",
         "pick": "api.picking",
         "selftest": "api.selftesting",

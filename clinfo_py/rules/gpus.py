@@ -10,7 +10,6 @@ from ..host.visibility import can_open, closed_node
 from ..report import Action, DeviceNode, Finding, Gpu, Host, Report, kinds
 from ..report.nvml_readers import error_text
 from . import drivers
-from .adapters import missing_adapters
 from .device_nodes import without_node
 from .missing import Unexplained, missing_gpus, offered, unexplained
 from .rule import rule
@@ -22,6 +21,8 @@ Absence = tuple[Finding, Sequence[Gpu]]
 @rule(needs_every_device=True)
 def missing_cards(report: Report) -> Iterator[Finding]:
     if report.host.family == "windows":
+        from .adapters import missing_adapters
+
         yield from missing_adapters(report)
         return
     # Cards that one remedy brings back make one finding.

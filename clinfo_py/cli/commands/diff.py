@@ -27,7 +27,7 @@ def command(
     outputs: options.OutputOptions,
 ) -> int:
     """Show what changed between two reports, or since one."""
-    from ...api.reports import diff
+    from ...api.diffing import diff
     from ...render.common import cause_blocks
     from ...render.differences import compare_hint, difference_view
     from ..output import Output

@@ -26,7 +26,7 @@ def command(
     outputs: options.OutputOptions,
 ) -> int:
     """Group many nodes' reports, and name the odd nodes."""
-    from ...api.reports import fleet
+    from ...api.fleets import fleet
     from ...render.fleet import view
     from ..output import Output
 
