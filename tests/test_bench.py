@@ -220,3 +220,10 @@ def test_a_sweep_is_drawn_and_saved(machine):
     assert [int(row["size"]) >> 10 for row in rows] == [4, 8, 16, 32, 64] * 2
     assert all(float(row["value"]) > 0 and row["name"].startswith("'=") for row in rows)
     assert ElementTree.parse(machine.folder / "out.svg").getroot().tag.endswith("svg")
+
+
+def test_the_cost_of_a_launch_is_not_taken_for_the_latency_of_memory(machine):
+    machine.add_driver("sluggish", "sleep 5 at wait")
+    result = machine.json("bench", "--test", "memory-latency", "--size", "4K", "--time", "0.01")
+    # Spread over the 64 loads of the shortest launch, the wait would be 78 microseconds for each.
+    assert result.devices[0]["measurements"]["memory-latency"]["value"] < 5e-6

@@ -1,6 +1,7 @@
 """Several cards in one run: which commands overlap, and what becomes of the figures."""
 
 import os
+import re
 import time
 from itertools import combinations
 from pathlib import Path
@@ -41,9 +42,11 @@ def overlap(found):
     )
 
 
-def test_check_takes_cards_side_by_side_and_their_transfers_in_turn(machine):
+def test_check_takes_cards_side_by_side_and_their_sizing_and_transfers_in_turn(machine):
     library = machine.add_driver("three", *LOGGED, **cards("amd", 1, 2, 3))
+    machine.env["CLINFO_PY_DEBUG"] = "1"
     result = machine.json("check")
+    assert re.findall(r"<- \d+ (FindPace|Measure)", result.stderr)[:4] == [*["FindPace"] * 3, "Measure"]
     assert all(each["trials"]["bandwidth"]["outcome"] == "passed" for each in result.devices), result
     transfers = commands({READ, WRITE}, library)
     assert len({each.device for each in transfers}) == 3
@@ -88,12 +91,6 @@ def test_a_card_that_hangs_only_once_fails_beside_others_as_it_does_alone(machin
         machine.register("two", f"{healthy}\n")
     assert process.returncode == 1
     assert machine.json("check", "--from", "check.json").codes("error") == {"driver-hung"}
-
-
-def test_a_slow_neighbour_makes_no_buffer_smaller(machine):
-    machine.add_driver("two", "pace 20000 from launch 1 of write_pattern on 0", **cards("amd", 1, 2))
-    slow, healthy = (each["measurements"]["fill"]["size"] for each in machine.json("check").devices)
-    assert slow < healthy == 2 << 20
 
 
 def test_a_host_that_pauses_is_not_taken_for_a_slow_link(machine):

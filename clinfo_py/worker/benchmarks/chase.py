@@ -12,7 +12,7 @@ from ..runtime.calibration import calibrate
 from ..runtime.patterns import ALL_BITS, fresh_seed
 from ..runtime.programs import Kernel
 from ..runtime.session import Session
-from ..runtime.tuning import spans
+from ..runtime.tuning import LONGEST_COMMAND, spans
 from .workload import Workload
 
 # A larger buffer has its links further apart, since the host has to shuffle them.
@@ -21,6 +21,8 @@ LINKS_PER_GROUP = 256
 LOADS_PER_ROUND, MOST_ROUNDS = 64, 1 << 15
 # Seconds. A launch may start with cold caches, so it must be far longer than it takes to fill them.
 LAUNCH = 0.008
+# It must also last this many times as long as the shortest launch, or the figure would be the cost of that.
+OVER_SHORTEST = 40
 
 
 class Chase(Workload):
@@ -50,7 +52,9 @@ class Chase(Workload):
         self._sum = self.session.buffers.allocate(4)
         self._follow = self._kernel("follow_links").raw
         self._write_links()
-        self._rounds, _ = calibrate(self._seconds_for, 1, MOST_ROUNDS, LAUNCH)
+        shortest = min(self._seconds_for(1) for _ in range(3))
+        seconds = min(max(LAUNCH, OVER_SHORTEST * shortest), LONGEST_COMMAND)
+        self._rounds, _ = calibrate(self._seconds_for, 1, MOST_ROUNDS, seconds)
         self.weight = self._rounds * LOADS_PER_ROUND
 
     def _kernel(self, name: str) -> Kernel:
