@@ -13,7 +13,9 @@ from ..systems import system
 Ahead = Literal["drivers", "nvml", "tests"]
 
 BOOTSTRAP = (
-    "import sys; sys.path[:] = sys.argv[4:]; from clinfo_py.worker_main import main; main(*sys.argv[1:4])"
+    # By default, the collector takes a tenth of the time of the imports.
+    "import gc, sys; gc.set_threshold(100_000); sys.path[:] = sys.argv[4:]; "
+    "from clinfo_py.worker_main import main; main(*sys.argv[1:4])"
 )
 ENVIRONMENT = {
     # numpy's thread pool takes longer to start than anything that it would be used for.
