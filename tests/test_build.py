@@ -65,7 +65,9 @@ def test_every_runtime_gives_an_error_once_under_the_users_names(every_runtime):
 
 
 def test_a_bad_option_is_the_users_fault_even_where_it_crashes_the_compiler(every_runtime):
-    result = every_runtime.json("build", *write(every_runtime, {"k.cl": GOOD}), "--options", "bogus")
+    # PoCL 3 sometimes spins, where it usually crashes.
+    arguments = (*write(every_runtime, {"k.cl": GOOD}), "--options", "bogus", "--timeout", "8")
+    result = every_runtime.json("build", *arguments)
     assert (result.status, result.codes("error")) == (1, {"options-rejected"})
     assert all(causes(device) == ["options"] for device in result.devices)
 
