@@ -5,9 +5,13 @@ import re
 import time
 from itertools import combinations
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import pytest
+
+from clinfo_py.api import check_rounds
+from clinfo_py.report import Health, Measurement
 
 from .icd import ulong
 from .machine import TYPE, address, cards
@@ -91,6 +95,33 @@ def test_a_card_that_hangs_only_once_fails_beside_others_as_it_does_alone(machin
         machine.register("two", f"{healthy}\n")
     assert process.returncode == 1
     assert machine.json("check", "--from", "check.json").codes("error") == {"driver-hung"}
+
+
+class Card:
+    def __init__(self, model, beside, alone):
+        self.alone = alone
+        self.device = SimpleNamespace(name=model, status="ok", health=Health())
+        self.record(beside)
+
+    def record(self, rate):
+        figures = {"copy": Measurement(rate, "B/s", verified=True, clock="event")}
+        self.device.figures = self.device.measurements = figures
+
+
+@pytest.mark.parametrize(
+    ("rates", "expected"),
+    [
+        ([("a", 98, 100), ("a", 99, 100)], [98, 99]),
+        ([("a", 40, 40), ("a", 75, 100), ("a", 99, 100)], [40, 100, 99]),
+        ([("small", 40, 40), ("a", 75, 100), ("a", 76, 100)], [40, 100, 100]),
+    ],
+    ids=["none if they agree", "beside a sick card", "beside a slower model"],
+)
+def test_a_figure_that_a_neighbour_lowered_is_taken_again(monkeypatch, rates, expected):
+    monkeypatch.setattr(check_rounds, "_measure", lambda card, *rest: card.record(card.alone))
+    found = [Card(*each) for each in rates]
+    check_rounds._measure_disturbed_again(found, None, "copy", None)
+    assert [each.device.figures["copy"].value for each in found] == expected
 
 
 def test_a_host_that_pauses_is_not_taken_for_a_slow_link(machine):

@@ -84,26 +84,29 @@ def _is_cut_too_far(device: Device, test: str) -> bool:
 def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: str, turn: Effort) -> None:
     """Measure again, one card at a time, each figure that a neighbour may have changed.
 
-    The other cards' threads hold up the wall clock, so every figure timed by that is in doubt. So are all of
-    them if the cards disagree, and the worst of some model does better alone.
+    The other cards' threads hold up the wall clock, so every figure timed by that is in doubt, and so is one
+    that is behind its like. All are if the cards disagree, and the worst of some model does better alone.
     """
     figures = {each: each.device.figures[test] for each in cards}
-    doubted = [each for each in cards if figures[each].clock == "wall"]
-    # A slower model, or a card in use, would always be the worst, and so stand for no other.
-    worst: dict[tuple[str, bool], DeviceProbe] = {}
-    for probe in cards:
+
+    def lead(one: DeviceProbe, other: DeviceProbe) -> float:
+        return figures[one].gain_over(figures[other].value or 1) or 0
+
+    def alike(probe: DeviceProbe) -> list[DeviceProbe]:
+        # A slower model, or a card in use, is always behind, and so stands for no other.
         kind = (probe.device.name, is_beside_job(probe.device))
-        if (figures[probe].gain_over(figures[worst.setdefault(kind, probe)].value or 1) or 0) < 0:
-            worst[kind] = probe
-    marks = {each: figures[each].value or 1 for each in worst.values()}
-    if any(
-        max(each.gain_over(mark) or 0, each.spread or 0) > AGREEMENT
-        for each in figures.values()
-        for mark in marks.values()
-    ):
-        for probe in marks:
+        return [each for each in cards if (each.device.name, is_beside_job(each.device)) == kind]
+
+    doubted = [
+        probe
+        for probe in cards
+        if figures[probe].clock == "wall" or any(lead(each, probe) > AGREEMENT for each in alike(probe))
+    ]
+    worst = dict.fromkeys(min(alike(probe), key=lambda each: lead(each, cards[0])) for probe in cards)
+    if any(max(lead(each, last), figures[each].spread or 0) > AGREEMENT for each in cards for last in worst):
+        for probe in worst:
             _measure(probe, terms, test, turn)
-        gains = (each.device.measurements[test].gain_over(mark) or 0 for each, mark in marks.items())
-        doubted = [each for each in (cards if max(gains) > AGREEMENT else doubted) if each not in marks]
+        gains = (each.device.measurements[test].gain_over(figures[each].value or 1) or 0 for each in worst)
+        doubted = [each for each in (cards if max(gains) > AGREEMENT else doubted) if each not in worst]
     for probe in doubted:
         _measure(probe, terms, test, turn)
