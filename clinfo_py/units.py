@@ -37,9 +37,9 @@ def split_words(words: object) -> list[str]:
 def expand_path(name: str) -> str:
     """Return a file's name with {host} and ~ filled in."""
     if "{host}" in name:
-        import platform
+        import socket
 
-        name = name.replace("{host}", platform.node())
+        name = name.replace("{host}", socket.gethostname())
     return os.path.expanduser(name)  # noqa: PTH111
 
 

@@ -3,7 +3,6 @@
 import itertools
 import os
 import re
-import tempfile
 import zlib
 from pathlib import Path
 
@@ -87,7 +86,10 @@ class ReproducerFolder:
             raise UsageError("--reproducers '' names no folder.")
         try:
             self._path.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self._path).close()
+            # Where Windows denies access, tempfile would try two billion names.
+            trial = self._path / f".{os.urandom(4).hex()}.tmp"
+            trial.touch(exist_ok=False)
+            trial.unlink()
         except (OSError, ValueError) as error:
             problem = (
                 "it is a file" if isinstance(error, FileExistsError) else getattr(error, "strerror", error)

@@ -51,7 +51,7 @@ RECORD_FORMATS = {
 
 def failed_report(command: str, reason: str, report: "Report | None" = None, *, is_refusal: bool) -> "Report":
     """Return `report`, or else a report without devices, with an error finding that gives the reason."""
-    import platform
+    import socket
 
     from ..report import FORMAT_VERSION, Host, Report, kinds
 
@@ -60,7 +60,7 @@ def failed_report(command: str, reason: str, report: "Report | None" = None, *, 
         tool=f"clinfo-py {__version__}",
         command=command,
         created=time_now(),
-        host=Host(name=platform.node()),
+        host=Host(name=socket.gethostname()),
         platforms=(),
     )
     kind = kinds.RUN_REFUSED if is_refusal else kinds.INTERRUPTED

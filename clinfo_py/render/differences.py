@@ -1,5 +1,6 @@
 """What `diff` prints."""
 
+import os
 import shlex
 from collections.abc import Iterator
 from itertools import groupby
@@ -41,7 +42,9 @@ def difference_view(difference: Difference, canvas: Canvas) -> Iterator[Block]:
 def compare_hint(old: str, new: str | None) -> Iterator[Block]:
     """Yield the command that sets two reports side by side. Without `new`, the second is this machine."""
     yield line("These have no device in common. To see how their devices differ, run:")
-    yield Line([Span(shlex.join(["clinfo-py", "compare", old, new or "@"]), ACCENT)], 2, verbatim=True)
+    # PowerShell refuses a bare @.
+    second = shlex.quote(new) if new else '"@"' if os.name == "nt" else "@"
+    yield Line([Span(f"clinfo-py compare {shlex.quote(old)} {second}", ACCENT)], 2, verbatim=True)
 
 
 def change_text(change: Change, canvas: Canvas) -> str:

@@ -50,7 +50,7 @@ class Load:
         interval = min(IDLE_INTERVAL, task.seconds / 3)
         idle_at, held_at = interval, float(HELD_INTERVAL)
         self._note(launcher.calibration_errors)
-        self._last_tick = self.permitted_at = time.monotonic()
+        self._last_tick = self.permitted_at = time.perf_counter()
         while goes_on() and (self._seconds < task.seconds or not self._launches):
             while launcher.has_room:
                 launcher.launch(next(pieces))
@@ -88,12 +88,12 @@ class Load:
 
     def _await_permit(self) -> None:
         """Pause for as long as nobody watches the sensors. That time does not count."""
-        while time.monotonic() - self.permitted_at > PERMIT_SECONDS:
+        while time.perf_counter() - self.permitted_at > PERMIT_SECONDS:
             self._drain()
             self._report(is_idle=True)
             step("a pause", own=True)
             time.sleep(PROGRESS_INTERVAL)
-            self._last_tick = time.monotonic()
+            self._last_tick = time.perf_counter()
 
     def _idle(self, seconds: float) -> None:
         self._idle_steps += 1
@@ -107,11 +107,11 @@ class Load:
         self._report(is_idle=True)
         for piece in pieces:
             self._note(self.memory.check(piece, kind))
-        self._last_tick = time.monotonic()
+        self._last_tick = time.perf_counter()
 
     def _tick(self) -> float:
         """Move the load's clock on, and return by how much."""
-        before, self._last_tick = self._last_tick, time.monotonic()
+        before, self._last_tick = self._last_tick, time.perf_counter()
         gap = min(self._last_tick - before, LONGEST_GAP)
         self._seconds += gap
         return gap
@@ -151,7 +151,7 @@ def prepare(session: Session, task: PrepareStress) -> StressLayout:
 
 def permit() -> None:
     for load in list(_loads.values()):
-        load.permitted_at = time.monotonic()
+        load.permitted_at = time.perf_counter()
 
 
 def run(session: Session, task: RunStress) -> None:
