@@ -3,16 +3,21 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 from clinfo_py.remedies import worded
 from clinfo_py.report import Action, Device, Driver, Gpu, Host, Loader, Platform, Report, Scope, kinds
 from clinfo_py.report.host import COMPATIBILITY_PACK, VENDORS_KEY
-from clinfo_py.report.identity import count_physical
+from clinfo_py.report.identity import count_physical, without_translated_repeats
 from clinfo_py.rules.diagnosis import diagnose
 from clinfo_py.rules.ranking import best_device
 from clinfo_py.rules.redaction import redact
 from clinfo_py.rules.selection import parse_selection
 from clinfo_py.rules.suitability import Needs
+from clinfo_py.rules.verdict import Terms, judge
+
+from . import icd
+from .machine import VENDOR_ID, cards
 
 WINDOWS = Host(family="windows")
 LINUX_WORDS = re.compile(
@@ -27,12 +32,13 @@ LINUX_KINDS = {
 ADAPTER = r"HKLM\SYSTEM\CurrentControlSet\Control\Class\{4d36e968-e325-11ce-bfc1-08002be10318}\0001"
 
 
-def windows_report(gpus, libraries, *platforms):
+def windows_report(gpus, libraries, *platforms, drivers=(), other_loaders=()):
     """Each platform is its name and its devices, and each of those a name, a vendor and an address."""
     made = [
         Platform(
             index,
             platform,
+            library=drivers[index].library if index < len(drivers) else None,
             devices=tuple(
                 Device(
                     f"{index}:{each}",
@@ -52,13 +58,20 @@ def windows_report(gpus, libraries, *platforms):
         )
         for index, (platform, *devices) in enumerate(platforms)
     ]
-    drivers = tuple(Driver(ADAPTER, rf"C:\Windows\System32\DriverStore\{name}") for name in libraries)
-    host = Host(family="windows", gpus=gpus, drivers=drivers, loader=Loader("OpenCL.dll", folder=VENDORS_KEY))
+    drivers += tuple(Driver(ADAPTER, rf"C:\Windows\System32\DriverStore\{name}") for name in libraries)
+    loader = Loader("OpenCL.dll", folder=VENDORS_KEY, platforms=tuple(each.name for each in made))
+    host = Host(family="windows", gpus=gpus, drivers=drivers, loader=loader, other_loaders=other_loaders)
     return diagnose(Report(format_version=1, host=host, platforms=tuple(made), scope=Scope()))
 
 
 GEFORCE, RADEON = Gpu("nvidia", "0000:01:00.0", "nvlddmkm"), Gpu("amd", "0000:02:00.0", "amdkmdag")
 ON_12 = ("OpenCLOn12", ("GeForce", "nvidia", None), ("Microsoft Basic Render Driver", "microsoft", None))
+CUDA = ("CUDA", ("GeForce", "nvidia", GEFORCE.address))
+
+
+def checked(report):
+    terms = Terms(parse_selection((), ()), Needs(), 0, None, 0, strict=False, allow_busy=False, trials=())
+    return {each.code: each.severity for each in judge(report, terms).findings}
 
 
 def test_no_advice_for_windows_speaks_of_linux():
@@ -92,7 +105,7 @@ def test_openclon12_is_no_second_card_and_is_not_picked():
         (GEFORCE,), ["nvopencl64.dll"], ON_12, ("CUDA", ("GeForce", "nvidia", GEFORCE.address))
     )
     assert report.findings == ()
-    assert count_physical([each for each in report.devices if not each.is_software]) == 1
+    assert count_physical(report.devices) == 1
     assert best_device(report, parse_selection((), ()), Needs(), "flops").platform == "CUDA"
 
 
@@ -122,6 +135,71 @@ def test_a_disabled_card_is_only_noted_while_another_works(others, severity):
     finding = windows_report((disabled, *[RADEON] * len(others)), ["amdocl64.dll"], *others).findings[0]
     assert (finding.code, finding.severity) == ("gpu-disabled", severity)
     assert finding.command == f'pnputil /enable-device "{disabled.instance}"'
+
+
+@pytest.mark.parametrize(
+    ("card", "drivers", "code", "severity"),
+    [
+        (replace(RADEON, problem=43), (), "gpu-stopped", "error"),
+        (replace(RADEON, problem=14), (), "restart-pending", "error"),
+        (RADEON, (), "gpu-lost", "error"),
+        (RADEON, (Driver(ADAPTER, "amdocl64.dll", "missing"),), "library-missing", "error"),
+        (replace(RADEON, kernel_driver=None), (), "kernel-driver-missing", "warning"),
+        (replace(RADEON, integrated=True), (), "gpu-without-driver", "warning"),
+        (replace(RADEON, model=0x68F9), (), "gpu-without-driver", "warning"),
+    ],
+)
+def test_a_discrete_card_under_its_vendors_display_driver_is_expected(card, drivers, code, severity):
+    assert checked(windows_report((GEFORCE, card), ["nvopencl64.dll"], CUDA, drivers=drivers)) == {
+        code: severity
+    }
+
+
+@pytest.mark.parametrize(
+    ("library", "severity"),
+    [("nvopencl64.dll", "info"), ("nvopencl.dll", "info"), ("amdocl64.dll", "info"), ("own.dll", "warning")],
+)
+def test_a_value_that_an_earlier_driver_left_behind_is_no_warning(library, severity):
+    stale = Driver(VENDORS_KEY, rf"C:\Windows\System32\{library}", "missing")
+    report = windows_report((GEFORCE,), ["nvopencl64.dll"], CUDA, drivers=(stale,))
+    assert checked(report) == {"library-missing": severity}
+
+
+def test_a_card_that_direct3d_lists_for_each_virtual_display_counts_once():
+    on_12 = (*ON_12, ("GeForce", "nvidia", None), *[("Adreno", "qualcomm", None)] * 2)
+    devices = windows_report((GEFORCE,), ["nvopencl64.dll"], CUDA, on_12).devices
+    assert [each.id for each in without_translated_repeats(devices)] == ["0:0", "1:3"]
+    assert count_physical(devices) == 2
+
+
+def test_together_measures_no_card_beside_itself(machine):
+    machine.add_driver("own", **cards("nvidia", 1, 2))
+    named = {0x0902: icd.text("OpenCLOn12")}
+    machine.add_driver("layer", properties={VENDOR_ID: icd.uint(0x10DE)}, platform_properties=named)
+    result = machine.json("bench", "--together", "--test", "h2d", "--size", "64K", "--time", "0.02s")
+    measured = [each["name"] for each in result.devices if each["measurements"]["h2d"]["value"]]
+    assert (result.status, measured) == (0, ["nvidia card"] * 2), result
+
+
+@pytest.mark.parametrize("other", [VENDORS_KEY, ADAPTER.replace("0001", "0000")])
+def test_no_remedy_for_a_duplicate_removes_an_adapters_own_driver(other):
+    drivers = (Driver(ADAPTER, r"C:\new\nvopencl64.dll"), Driver(other, r"C:\old\nvopencl64.dll"))
+    (finding,) = windows_report((GEFORCE,), [], CUDA, CUDA, drivers=drivers).findings
+    assert (finding.code, "OpenCLDriverName" in (finding.command or "")) == ("duplicate-device", False)
+    assert r"C:\old" in finding.command if other == VENDORS_KEY else "one version" in finding.advice
+
+
+def test_a_loader_that_predates_the_compatibility_pack_is_no_warning():
+    pack = Driver(COMPATIBILITY_PACK, "OpenCLOn12.dll", "passed-over")
+    newer = Loader("pyopencl.dll", bundled=True, platforms=("CUDA", "OpenCLOn12"))
+    report = windows_report((GEFORCE,), ["nvopencl64.dll"], CUDA, drivers=(pack,), other_loaders=(newer,))
+    assert checked(report) == {"driver-skipped": "info"}
+
+
+def test_an_adapters_driver_that_the_loader_leaves_out_can_be_registered():
+    own = Driver(ADAPTER, r"C:\store\nvopencl64.dll", "passed-over")
+    finding = windows_report((GEFORCE,), [], drivers=(own,)).findings[0]
+    assert ("old OpenCL.dll" in finding.advice, own.library in finding.command) == (True, True)
 
 
 def redacted(texts):

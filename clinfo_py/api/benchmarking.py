@@ -1,5 +1,7 @@
 """The function behind `bench`."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from ..catalogue.benchmarks import BENCHMARKS, parse_tests
@@ -9,7 +11,8 @@ from ..probe import benchmarking, health, sizing
 from ..probe.benchmarking import USUAL, Effort
 from ..probe.device import DeviceProbe
 from ..probe.supervisor import MOST_THREADS
-from ..report import Report, kinds
+from ..report import Device, Report, kinds
+from ..report.identity import without_translated_repeats
 from ..rules import replay
 from ..rules.figures import flagged_figures, totals
 from ..rules.selection import parse_selection
@@ -53,8 +56,14 @@ def benchmark(
         raise UsageError(f"--sweep varies a buffer's size, and {', '.join(names)} has none.")
     if sweep and together:
         raise UsageError("--together measures one size. Leave out --sweep, and choose the size with --size.")
+
+    def choose(report: Report) -> Sequence[Device]:
+        chosen = selection.choose(report)
+        # Through OpenCLOn12 as well, each card would compete with itself.
+        return (together and not selection.selectors and without_translated_repeats(chosen)) or chosen
+
     with start_probe("bench", "applicable", timeout, progress) as machine:
-        probes = machine.discover(selection.choose)
+        probes = machine.discover(choose)
         at_once = probes if together and len(probes) > 1 else []
         if len(at_once) > MOST_THREADS:
             raise UsageError(f"--together takes at most {MOST_THREADS} devices. Choose some with --device.")

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 
 from .builds import Build
 from .health import Health
+from .host import OPENCL_ON_12
 from .selftest_results import GroupResult
 from .stress import Stress
 from .suitability import Suitability
@@ -208,7 +209,7 @@ class Device(Struct, frozen=True, eq=False):
     @property
     def is_translated(self) -> bool:
         """Whether it is Microsoft's layer over Direct3D, which offers every display adapter once more."""
-        return self.platform == "OpenCLOn12"
+        return self.platform == OPENCL_ON_12
 
     @property
     def is_discrete(self) -> bool:

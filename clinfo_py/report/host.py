@@ -9,8 +9,11 @@ from .health import Health
 QUOTED_LINES = 4
 # Where drivers are registered on Windows: a key, a value of each display adapter's key, and an app.
 VENDORS_KEY = r"HKLM\SOFTWARE\Khronos\OpenCL\Vendors"
+CLASSES_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class"
 ADAPTER_VALUE = "OpenCLDriverName"
 COMPATIBILITY_PACK = "Microsoft's OpenCL Compatibility Pack"
+# The platform of that app.
+OPENCL_ON_12 = "OpenCLOn12"
 # Device Manager's code for a device that waits for a restart.
 NEEDS_RESTART = 14
 
@@ -97,6 +100,11 @@ class Driver(Struct, frozen=True):
     @property
     def is_in_registry(self) -> bool:
         return self.source.startswith("HKLM") or self.source == COMPATIBILITY_PACK
+
+    @property
+    def is_adapters(self) -> bool:
+        """Whether a display adapter names it, so that it came with that card's display driver."""
+        return self.source.startswith(CLASSES_KEY)
 
     @property
     def sources(self) -> tuple[str, ...]:

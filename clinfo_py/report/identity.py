@@ -20,21 +20,36 @@ def group_by_hardware(devices: Sequence[Device]) -> list[list[Device]]:
 
 
 def _with_translated(groups: list[list[Device]], translated: Sequence[Device]) -> list[list[Device]]:
-    """Add OpenCLOn12's entries. They tell no address, so each joins a card of its name, or of its vendor."""
+    """Add OpenCLOn12's entries. They tell no address, so each joins a card of its name, or of its vendor.
+
+    Direct3D lists a card once more for each virtual display that it draws for, such as a remote desktop's.
+    """
     free = [entries for entries in groups if not entries[0].is_cpu]
     for device in sorted(translated, key=lambda each: all(each.name != first.name for first, *_ in free)):
         fitting = [entries for entries in free if entries[0].vendor_family == device.vendor_family]
         if entries := min(fitting, key=lambda each: each[0].name != device.name, default=None):
             free = [each for each in free if each is not entries]
             entries.append(device)
+        elif entries := next((each for each in groups if _has_translated(each, device.name)), None):
+            entries.append(device)
         else:
             groups.append([device])
     return groups
 
 
+def _has_translated(entries: Sequence[Device], name: str) -> bool:
+    return any(each.is_translated and each.name == name for each in entries)
+
+
+def without_translated_repeats(devices: Sequence[Device]) -> list[Device]:
+    """Return the devices without WARP, and without OpenCLOn12's entries for cards that are there already."""
+    firsts = {entries[0].id for entries in group_by_hardware(devices) if not entries[0].is_software}
+    return [each for each in devices if not each.is_translated or each.id in firsts]
+
+
 def count_physical(devices: Sequence[Device]) -> int:
     """Count physical devices. A card's partitions or tiles count as one, and each MIG instance as one."""
-    firsts = (entries[0] for entries in group_by_hardware(devices))
+    firsts = (entries[0] for entries in group_by_hardware(without_translated_repeats(devices)))
     return len(
         {
             each.card_address if each.card_address and each.vendor_family in {"amd", "intel"} else each.id

@@ -10,7 +10,7 @@ from ..report import Action, Finding, Gpu, Report, kinds
 from ..report.host import NEEDS_RESTART
 from . import drivers
 from .missing import has_no_gpu, missing_gpus, unexplained
-from .serving import label, serves
+from .serving import label, serves, should_have_opencl
 
 # Device Manager's codes for a device that someone has switched off, in Windows or in the firmware.
 DISABLED_IN_WINDOWS = 22
@@ -73,15 +73,16 @@ def _not_offered(report: Report, cards: Sequence[Gpu], lost: int) -> Finding:
     evidence = [f"{card.name or card.subject} runs under the driver {card.kernel_driver}" for card in cards]
     if any(each.is_translated and each.vendor_family == first.vendor for each in report.devices):
         evidence.append("Microsoft's OpenCLOn12 offers it through Direct3D, with fewer features")
+    is_lost = any(should_have_opencl(report, card) and not card.integrated for card in cards)
     if not has_library(host, first.vendor):
-        kind = kinds.GPU_LOST if first.vendor == "nvidia" else kinds.GPU_WITHOUT_DRIVER
+        kind = kinds.GPU_LOST if is_lost else kinds.GPU_WITHOUT_DRIVER
         message = f"{which} has a display driver that registers no OpenCL driver."
         advice = "Install the vendor's own driver. Those from Windows Update may lack OpenCL."
         return kind.finding(
             subject, message, Action.INSTALL.step(first.vendor), advice=advice, evidence=evidence
         )
     states = {each.state for each in host.drivers if serves(host, each.library, first)}
-    if all(card.integrated for card in cards) and states & {"loaded", "no-platform"}:
+    if not is_lost and states & {"loaded", "no-platform"}:
         return kinds.GPU_UNSUPPORTED.finding(
             subject, f"{which} is not offered by its driver.", evidence=evidence
         )

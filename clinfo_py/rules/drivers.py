@@ -3,12 +3,14 @@
 import shlex
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from .. import remedies
 from ..host.icd_files import LOADER_VARIABLES, NIXOS_FOLDER, SYSTEM_FOLDER
 from ..host.libraries import POCL, vendor_of_library
 from ..host.visibility import can_open
 from ..report import Action, Driver, Finding, FindingKind, Gpu, Host, RemedyStep, Report, kinds
-from ..report.host import is_dll, library_stem
+from ..report.host import COMPATIBILITY_PACK, VENDORS_KEY, is_dll, library_stem
 from ..units import format_size
 from .missing import has_no_usable_device, missing_gpus
 from .rule import rule
@@ -39,6 +41,18 @@ def _shadowed(report: Report, driver: Driver) -> Finding:
         evidence=[driver.detail],
         severity="error" if crashes else None,
     ).explaining(*crashes)
+
+
+def _is_left_over(report: Report, driver: Driver) -> bool:
+    """Return whether a value of Windows's Vendors key has outlived its driver, and costs no device."""
+    host, vendor = report.host, vendor_of_library(driver.library)
+    is_replaced = any(
+        each.stem == driver.stem or (vendor and vendor_of_library(each.library) == vendor)
+        for each in host.drivers
+        if each.state == "loaded"
+    )
+    has_no_card = vendor is not None and all(gpu.vendor != vendor for gpu in host.gpus)
+    return driver.source == VENDORS_KEY and (is_replaced or has_no_card) and not has_no_usable_device(report)
 
 
 def why_skipped(report: Report, driver: Driver) -> Finding | None:
@@ -79,6 +93,9 @@ def why_skipped(report: Report, driver: Driver) -> Finding | None:
             return skipped(kinds.WRONG_WORD_SIZE, f"{library} is for 32-bit programs", remove)
         case "empty":
             return skipped(kinds.ICD_EMPTY, "it is empty", remove)
+        case "missing" if _is_left_over(report, driver):
+            finding = skipped(kinds.LIBRARY_MISSING, f"{library} does not exist", remove)
+            return replace(finding, severity="info", advice="An earlier driver left it. It does no harm.")
         case "missing":
             remedy, advice = remove, None
             if any(each.stem == driver.stem and each.state == "loaded" for each in host.drivers):
@@ -118,6 +135,14 @@ def why_skipped(report: Report, driver: Driver) -> Finding | None:
         case "passed-over" | "no-platform" | "broken" if driver.entry != library:
             reason = f"it holds {driver.entry!r}, and the stray characters count as part of the name"
             return skipped(kinds.ICD_WHITESPACE, reason, remedies.register(driver.source, library))
+        case "passed-over" if driver.source == COMPATIBILITY_PACK:
+            message = f"The loader leaves out {driver.source}, as older ones do."
+            advice = "Only a GPU without an OpenCL driver of its own needs it."
+            return kinds.DRIVER_SKIPPED.finding(driver.name, message, advice=advice, severity="info")
+        case "passed-over" if driver.is_adapters:
+            reason = f"{library} offers a platform, but not in a way that this loader accepts"
+            advice = "An old OpenCL.dll reads only the Vendors key. Update your GPU's driver, or register it."
+            return skipped(kinds.DRIVER_SKIPPED, reason, Action.REGISTER_DLL.step(library), advice)
         case "passed-over":
             reason = f"{library} offers a platform, but not in a way that this loader accepts"
             return skipped(kinds.DRIVER_SKIPPED, reason, Action.TRACE_LOADER.step())

@@ -11,6 +11,8 @@ from ..units import count
 from .missing import is_allotted
 from .rule import rule
 
+ONE_VERSION = "The cards have different versions of their display driver. Install one version for all."
+
 
 def _registrations(report: Report, platform: Platform) -> list[Driver]:
     """Return the registrations of the platform's library, and of other copies of it."""
@@ -25,7 +27,10 @@ def _interchangeable(report: Report, platform: Platform) -> tuple[Driver, ...]:
         own = (each for each in report.platforms if each.library == driver.library)
         return {device.hardware for each in own for device in each.devices if report.works(device)}
 
-    files = sorted(_registrations(report, platform), key=lambda each: (-len(cards(each)), each.source))
+    files = sorted(
+        _registrations(report, platform),
+        key=lambda each: (-len(cards(each)), not each.is_adapters, each.source),
+    )
     return tuple(each for each in files if cards(each) <= cards(files[0]))
 
 
@@ -55,9 +60,11 @@ def duplicates(report: Report) -> Iterator[Finding]:
             yield finding
     for (kept, *others), (first, *rest) in by_files.items():
         sources = " and ".join(each.source for each in (kept, *others))
-        steps = (remedies.unregister(each, report.host.drivers) for each in others)
+        steps = (remedies.unregister(each, report.host.drivers) for each in others if not each.is_adapters)
+        # Each card needs its own driver, though another's may list it too.
+        advice = ONE_VERSION if any(each.is_adapters for each in others) else None
         message = f"{first.message} One driver is registered by {sources}."
-        yield kinds.DUPLICATE_DEVICE.finding(first.subject, message, *steps).explaining(*rest)
+        yield kinds.DUPLICATE_DEVICE.finding(first.subject, message, *steps, advice=advice).explaining(*rest)
 
 
 @rule(needs_every_device=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..properties.query import opencl_version
 from ..report import Action, Finding, Report, kinds
+from ..report.host import OPENCL_ON_12
 from .drivers import READ_SYSTEM_FOLDER, registration_steps
 from .rule import rule
 
@@ -23,7 +24,8 @@ def loaders(report: Report) -> Iterator[Finding]:
         message = "There is no system loader. pyopencl's own was used, which other applications do not have."
         yield kinds.LOADER_MISSING.finding("loader", message, Action.INSTALL.step("loader"))
     for other in host.other_loaders:
-        if set(other.platforms) != set(own.platforms):
+        # Older loaders do not know Microsoft's layer, which Windows installs unasked.
+        if (set(other.platforms) ^ set(own.platforms)) - {OPENCL_ON_12}:
             evidence = (
                 f"{each.path}: {', '.join(each.platforms) or 'no platforms'}" for each in (own, other)
             )

@@ -48,6 +48,9 @@ def should_have_opencl(report: Report, gpu: Gpu) -> bool:
     if generation_of(gpu).served_by == "" and not gpu.integrated:
         # No driver could offer it, so it is there for the display.
         return False
+    if report.host.family == "windows" and gpu.kernel_driver and not gpu.integrated:
+        # Its display driver comes with OpenCL, and a card that has stopped may no longer register that.
+        return True
     is_enabled = mesa_driver(gpu) in enabled_in_mesa(report.host) and has_mesa(report)
     # A registration whose library is gone still shows what the card is for.
     registered = (vendor_of_library(each.library) for each in report.host.drivers if each.state == "missing")

@@ -89,6 +89,24 @@ def test_compare_and_build_take_wildcards(machine, saved_check):
     assert (result.status, builds) == (1, [("tmp\\good.cl", "built"), ("tmp\\wrong.cl", "failed")]), result
 
 
+def test_build_finds_headers_in_folders_with_spaces_and_names_them_in_errors(machine):
+    machine.add_runtime("intel")
+    (machine.folder / "my headers/sub").mkdir(parents=True)
+    (machine.folder / "my headers/sub/a.h").write_bytes(b"\r\nint f(void) { return absent; }\r\n")
+    (machine.folder / "k.cl").write_bytes(b'#include "sub\\a.h"\r\nkernel void k(void) {}\r\n')
+    result = machine.run("build", "k.cl", "-I", "my headers\\", "--plain")
+    assert (result.status, "my headers\\sub\\a.h:2:" in result.stdout) == (1, True), result
+
+
+def test_a_page_is_written_in_utf_8_under_the_hosts_name(machine, saved_check):
+    report = json.loads(saved_check.read_text())
+    report["platforms"][0]["devices"][0]["name"] = name = "Radeon\N{TRADE MARK SIGN} \u65e5"
+    (machine.folder / "in.json").write_text(json.dumps(report))
+    result = machine.run("check", "--from", "in.json", "--profile", "hashcat", "-o", "out\\{host}.html")
+    (page,) = (machine.folder / "out").iterdir()
+    assert (name in page.read_text("utf-8"), "hashcat" in page.read_text("utf-8")) == (True, True), result
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [

@@ -141,6 +141,7 @@ def test_a_healthy_laptop_raises_no_alarm(machine):
     )
     machine.register("", machine.path(intel).upper())
     machine.add_gpu("amd", 2, library="C:\\removed\\amdocl64.dll", absent=1)
+    machine.register("", "C:\\Windows\\System32\\IntelOpenCL64.dll")
     machine.add_gpu("aspeed", 3)
     machine.add_device("PCI\\VEN_10DE&DEV_22BA\\AUDIO", _3=["PCI\\CC_0403"], _22=1, _29=1)
     for instance in (
@@ -160,9 +161,13 @@ def test_a_healthy_laptop_raises_no_alarm(machine):
         ("nvidia", False),
         ("intel", True),
     ]
-    assert states(result) == {f"{NVIDIA}.dll": "loaded", "igdrcl64.dll": "loaded"}
+    assert states(result) == {
+        f"{NVIDIA}.dll": "loaded",
+        "igdrcl64.dll": "loaded",
+        "IntelOpenCL64.dll": "missing",
+    }
     assert [each["library"] for each in result.report["platforms"]] == [
-        each["entry"] for each in host["drivers"]
+        each["entry"] for each in host["drivers"][:2]
     ]
     assert (health["temperature"], health.get("processes")) == (41, None)
 
@@ -175,7 +180,7 @@ def test_each_gpu_without_opencl_is_explained(machine):
     machine.add_gpu("nvidia", 4, kernel_driver="BasicDisplay")
     machine.add_gpu("nvidia", 5, library=vendors_driver(machine, NVIDIA), needs_restart=1)
     machine.add_gpu("amd", 6, library=f"C:\\gone\\{AMD}.dll")
-    machine.add_gpu("intel", 7)
+    machine.add_gpu("intel", 0)
     result = machine.json("list")
     codes = [
         "gpu-stopped",
@@ -184,7 +189,7 @@ def test_each_gpu_without_opencl_is_explained(machine):
         "kernel-driver-missing",
         "restart-pending",
     ]
-    expected = {*zip(map(address, range(1, 6)), codes, strict=True), (address(7), "gpu-without-driver")}
+    expected = {*zip(map(address, range(1, 6)), codes, strict=True), (address(0), "gpu-without-driver")}
     assert subjects(result) | subjects(result, "info") == {*expected, (f"{AMD}.dll", "library-missing")}
     assert result.finding("library-missing")["consequences"][0]["subject"] == address(6)
     assert [each["name"] for each in result.devices] == ["good device 0"]

@@ -17,11 +17,10 @@ from msgspec.structs import replace
 from ...host.files import text_of
 from ...host.icd_files import named_drivers
 from ...report import Driver, Loader
-from ...report.host import ADAPTER_VALUE, COMPATIBILITY_PACK, NEEDS_RESTART, VENDORS_KEY
+from ...report.host import ADAPTER_VALUE, CLASSES_KEY, COMPATIBILITY_PACK, NEEDS_RESTART, VENDORS_KEY
 from . import api, devices
 from .facts import is_administrator
 
-CLASSES_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\Class"
 PACKAGE_FAMILY = "Microsoft.D3DMappingLayers_8wekyb3d8bbwe"
 MOST_PACKAGES = 64
 DWORD_SIZE = 4
