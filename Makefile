@@ -5,14 +5,17 @@ DESTDIR ?=
 BIN := .venv/bin
 INSTALLED := $(PREFIX)/lib/clinfo-py
 
-.PHONY: run test test-windows test-arm64 test-gpu-drivers miscompilations applications lint runtime generated install uninstall clean
+.PHONY: run test test-slow test-windows test-arm64 test-gpu-drivers miscompilations applications lint runtime generated install uninstall clean
 
 run: runtime
 	$(BIN)/clinfo-py list
 	$(BIN)/clinfo-py bench
 
 test: .venv/test runtime
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet -m 'not slow'
+
+test-slow: .venv/test runtime
+	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet -m slow
 
 test-windows test-arm64 test-gpu-drivers: test-%: .venv/test
 	tools/legs/$*.sh

@@ -1,5 +1,6 @@
 import os
 import time
+from collections import Counter
 
 import pytest
 from hypothesis import settings
@@ -11,6 +12,16 @@ from .windows.wine import WineMachine, running_wine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+CASES = pytest.StashKey[Counter]()
+
+
+def pytest_itemcollected(item):
+    """Of a test that runs the command on many cases, leave two in three to `make test-slow`."""
+    if "machine" in item.fixturenames and hasattr(item, "callspec"):
+        cases = item.parent.stash.setdefault(CASES, Counter())
+        if cases[item.originalname] % 3:
+            item.add_marker("slow")
+        cases[item.originalname] += 1
 
 
 @pytest.fixture(scope="session")
@@ -20,9 +31,9 @@ def test_driver(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def cache(tmp_path_factory):
-    """One for all the test processes, so that each kernel is compiled once."""
+    """One for all the test processes and all runs, so that each kernel is compiled once."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base).with_name("clinfo-py-cache")
     folder.mkdir(exist_ok=True)
     return folder
 

@@ -54,6 +54,7 @@ def test_the_default_set_reports_median_spread_size_and_counting(machine):
 
 
 @pytest.mark.parametrize("kind", [{}, CPU], ids=["gpu", "cpu"])
+@pytest.mark.slow
 def test_kernels_run_clean_under_oclgrind(machine, kind):
     log = machine.folder / "oclgrind.log"
     machine.env |= {"OCLGRIND_DATA_RACES": "1", "OCLGRIND_CHECK_API": "1", "OCLGRIND_LOG": str(log)}

@@ -64,6 +64,7 @@ def test_every_runtime_gives_an_error_once_under_the_users_names(every_runtime):
     assert "driver" not in result.stdout.replace(str(every_runtime.folder), "")
 
 
+@pytest.mark.slow
 def test_a_bad_option_is_the_users_fault_even_where_it_crashes_the_compiler(every_runtime):
     # PoCL 3 sometimes spins, where it usually crashes.
     arguments = (*write(every_runtime, {"k.cl": GOOD}), "--options", "bogus", "--timeout", "8")

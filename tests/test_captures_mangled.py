@@ -117,6 +117,7 @@ def test_chatter_between_the_entries_of_json_loses_at_most_one(pastes, random):
     ends=st.sampled_from(["start", "end", "end", "both"]),
     random=st.randoms(use_true_random=True),
 )
+@pytest.mark.slow
 def test_a_cut_paste_warns_and_has_no_wrong_value_difference_or_finding(pastes, form, ends, random):
     text, whole = pastes[form], read(pastes[form])
     # Most of a line is padding, so half of the cuts go into a value.

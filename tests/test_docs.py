@@ -65,6 +65,7 @@ def test_the_commands_of_the_ci_recipes_are_understood(machine):
     assert {machine.shell(command).status for command in commands} <= {1, 3}
 
 
+@pytest.mark.slow
 def test_the_clustershell_recipe_works(two_cards):
     (recipe,) = (block for block in blocks(ROOT / "docs/fleets.md", "bash") if "clush" in block)
     two_cards.env["NODES"] = "node[1-3]"

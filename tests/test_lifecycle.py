@@ -63,6 +63,7 @@ def test_a_suspended_command_blames_no_driver(machine):
     assert process.returncode == 0
 
 
+@pytest.mark.slow
 def test_sixteen_at_once_give_the_same_devices(machine):
     machine.add_runtime()
     machine.add_driver("pair", devices=2)

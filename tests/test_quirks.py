@@ -111,6 +111,7 @@ def test_a_numpy_py_in_the_current_folder_is_not_imported(machine, entry):
 
 
 @pytest.mark.parametrize("home", ["missing", "read-only"])
+@pytest.mark.slow
 def test_pocls_cache_is_worked_around_and_check_still_fails(machine, home):
     machine.add_runtime("pocl")
     (machine.folder / "locked").mkdir(mode=0o555)

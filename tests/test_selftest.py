@@ -54,6 +54,7 @@ def test_a_terminal_sees_progress(machine):
 @pytest.mark.parametrize(
     "name", ['x"""\nopen("planted", "w")\n\'#', f"coding:unicode_escape {'x' * 40} \\nopen('planted','w')#"]
 )
+@pytest.mark.slow
 def test_a_drivers_text_stays_text_in_a_script(machine, name):
     machine.add_driver("one", WRONG_XOR, properties={0x102B: icd.text(name)})
     failure, *_ = failures(machine.json("selftest", "--test", QUICK, "--reproducers", ".")).values()
@@ -61,6 +62,7 @@ def test_a_drivers_text_stays_text_in_a_script(machine, name):
     assert not (machine.folder / "planted").exists()
 
 
+@pytest.mark.slow
 def test_a_script_that_was_edited_is_kept_and_one_on_another_device_says_so(machine):
     machine.add_driver("one", WRONG_XOR)
     arguments, case = ("selftest", "--test", QUICK, "--reproducers", "scripts"), "atomic_xor on global int"
@@ -74,6 +76,7 @@ def test_a_script_that_was_edited_is_kept_and_one_on_another_device_says_so(mach
     assert "one device 0 is missing" in run_script(machine, second[case]).stdout
 
 
+@pytest.mark.slow
 def test_a_program_that_builds_only_in_parts_is_told_of(machine):
     machine.add_driver("one", r"substitute \}([[:space:]]+/\* Each work-item does one operation) => }}\1")
     result = machine.json("selftest", "--test", QUICK)
@@ -134,6 +137,7 @@ def test_junit_has_a_case_for_each_failure_and_each_group_that_passed(machine):
     assert f"0:1 one device 1: {QUICK}" in {case.name for case in suite if case.is_passed}
 
 
+@pytest.mark.slow
 def test_diff_names_the_cases_that_began_to_fail(machine):
     machine.add_driver("one")
     machine.run("selftest", "--test", QUICK, "--seed", "3", "-o", "before.json")
@@ -147,6 +151,7 @@ def test_diff_names_the_cases_that_began_to_fail(machine):
     assert "no longer fails: " in machine.run("diff", "after.json", "before.json").stdout
 
 
+@pytest.mark.slow
 def test_fleet_names_the_node_that_fails_more_than_its_peers(machine):
     machine.add_driver("one", WRONG_XOR)
     usual = machine.json("selftest", "--test", QUICK).report

@@ -42,6 +42,7 @@ def under_oclgrind(machine, group, *options):
 
 
 @pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.slow
 def test_the_cases_run_clean_under_oclgrind(machine, group):
     machine.add_runtime("oclgrind")
     results, log = under_oclgrind(machine, group)
@@ -50,6 +51,7 @@ def test_the_cases_run_clean_under_oclgrind(machine, group):
     assert (results["passed"] > 15, results["untested"]) == (True, 0)
 
 
+@pytest.mark.slow
 def test_random_programs_of_another_seed_are_well_defined_and_give_what_the_host_expects(machine):
     machine.add_runtime("oclgrind")
     machine.env |= UNOPTIMISED
@@ -67,6 +69,7 @@ def test_a_random_program_depends_only_on_its_seed_and_changes_its_variables(see
     assert any((each.initial != each.expected).any() for each in first.arguments()[:5])
 
 
+@pytest.mark.slow
 def test_the_largest_allocation_leaves_half_of_the_hosts_free_memory(machine):
     machine.write("/proc/meminfo", f"MemAvailable: {64 << 10} kB")
     properties = {TYPE: icd.ulong(2), MAX_ALLOCATION: icd.ulong(1 << 30), MEMORY: icd.ulong(4 << 30)}

@@ -96,12 +96,14 @@ def test_each_failing_card_is_named_while_its_neighbour_finishes(machine):
     assert result.devices[0]["stress"]["totals"]["seconds"] < 3
 
 
+@pytest.mark.slow
 def test_a_device_that_is_wrong_in_the_same_way_every_time_fails(machine):
     add_cards(machine, "rewrite -1.9f => -1.9000001f")
     result = machine.json("stress", "--time", "1m", *SMALL)
     assert {error["kind"] for error in result.devices[0]["stress"]["errors"]} == {"float", "double"}
 
 
+@pytest.mark.slow
 def test_sensors_stop_fail_warn_or_spare_the_right_card(machine):
     sensors = [
         {"temperature": [50, 60, 70, 86]},

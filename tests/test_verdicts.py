@@ -111,6 +111,7 @@ def test_a_card_is_held_to_its_own_figures_before_its_models(machine, saved_chec
 
 
 @pytest.mark.parametrize("runtime", ["oclgrind", "rusticl"])
+@pytest.mark.slow
 def test_software_is_no_gpu_unless_it_is_named(machine, runtime):
     machine.add_runtime(runtime)
     machine.env["RUSTICL_DEVICE_TYPE"] = "gpu"
