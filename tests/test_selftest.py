@@ -169,3 +169,7 @@ def test_fleet_names_the_node_that_fails_more_than_its_peers(machine):
 def test_a_saved_check_without_the_selftest_does_not_pass_for_one(machine, saved_check):
     result = machine.json("check", "--selftest", "--from", saved_check)
     assert (result.status, result.codes("error")) == (1, {"not-tested"})
+
+
+def test_a_folder_that_takes_no_script_is_refused_before_any_work(machine):
+    machine.run("selftest", "--reproducers", "/proc").assert_refused("'/proc' cannot be written")

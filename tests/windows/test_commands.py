@@ -121,6 +121,12 @@ def test_a_name_that_no_file_can_have_is_refused(machine, name, cause):
     assert list(machine.temporary.iterdir()) == []
 
 
+def test_the_command_that_diff_suggests_suits_powershell(machine, saved_check):
+    machine.add_driver("unrelated")
+    shutil.copy(saved_check, machine.folder / "old.json")
+    assert 'clinfo-py compare old.json "@"' in machine.run("diff", "old.json").stderr
+
+
 def test_nul_takes_any_output(machine, saved_check):
     result = machine.run("check", "--from", saved_check, "-o", "nul", "--junit", "NUL")
     assert (result.status, result.stdout, list(machine.folder.glob("*[nN][uU][lL]*"))) == (0, "", [])
