@@ -138,6 +138,7 @@ class BuiltProgram(Struct, frozen=True):
     refusal: "Failure | None"
     seconds: float = 0
     kernels: tuple[BuiltKernel, ...] = ()
+    is_deferred: bool = False
 
 
 class BuildProgram(StreamingTask[BuiltProgram, LogPart], frozen=True):
@@ -147,6 +148,8 @@ class BuildProgram(StreamingTask[BuiltProgram, LogPart], frozen=True):
     content: bytes
     options: bytes
     is_spirv: bool
+    # The bytes of the file and its headers.
+    size: int
 
 
 class AskKernelMultiple(DeviceTask[Answer], frozen=True):

@@ -177,6 +177,18 @@ def test_a_compiler_that_never_finishes_the_machine_code_is_no_pass(machine):
     assert (result.status, result.codes("error")) == (1, {"driver-hung"})
 
 
+def test_pocls_machine_code_is_left_out_only_for_a_large_file_and_that_is_said(machine):
+    machine.add_runtime("pocl")
+    files = {"small.cl": GOOD, "large.cl": f'#include "long.h"\n{GOOD}'}
+    write(machine, {"long.h": "/* A line. */\n" * 5000})
+    result = machine.json("build", *write(machine, files))
+    assert (result.status, [each["is_deferred"] for each in result.devices[0]["builds"]]) == (
+        0,
+        [False, True],
+    )
+    assert "large.cl: PoCL makes machine code" in machine.run("build", "large.cl").stdout
+
+
 def test_a_crash_is_not_shown_with_what_was_printed_for_another_file(machine):
     machine.add_driver("one", "crash at source CRASH", backend=QUICK)
     names = write(machine, {"a.cl": "oops", "b.cl": f"// CRASH\n{GOOD}"})

@@ -46,7 +46,7 @@ class Compiler:
             return replace(build, cause="source", reason=module.defect)
         if module and (lack := causes.lack_for_module(self._device, module)):
             return replace(build, cause="feature", reason=lack)
-        outcome, log = self._run(staged.content, staged.options, is_spirv=bool(module))
+        outcome, log = self._run(staged.content, staged.options, is_spirv=bool(module), size=staged.file.size)
         build = replace(build, log=staged.read_log(log))
         if isinstance(outcome, BuiltProgram):
             build = replace(build, seconds=round(outcome.seconds, 4))
@@ -57,7 +57,7 @@ class Compiler:
         return replace(build, cause=cause, reason=reason)
 
     def _run(
-        self, content: bytes, options: str, *, is_spirv: bool = False
+        self, content: bytes, options: str, *, is_spirv: bool = False, size: int = 0
     ) -> tuple[BuiltProgram | Fault, str]:
         parts: list[str] = []
 
@@ -65,7 +65,7 @@ class Compiler:
             # The log is sent again as the build goes on.
             parts[:] = [*(parts if part.start else ()), part.text]
 
-        task = BuildProgram(self._device, content, options.encode(errors="surrogateescape"), is_spirv)
+        task = BuildProgram(self._device, content, options.encode(errors="surrogateescape"), is_spirv, size)
         try:
             return self._client.stream(task, keep, full_timeout=True), "".join(parts)
         except Fault as fault:
@@ -78,7 +78,7 @@ class Compiler:
             replace(each, excesses=tuple(causes.excesses(self._device, each)))
             for each in sorted(program.kernels, key=lambda each: each.name)
         )
-        build = replace(build, kernels=kernels)
+        build = replace(build, kernels=kernels, is_deferred=program.is_deferred)
         if not (excesses := [f"{each.name} {excess}" for each in kernels for excess in each.excesses]):
             return replace(build, outcome="built")
         return replace(build, cause="limit", reason="the kernel " + "; the kernel ".join(excesses))

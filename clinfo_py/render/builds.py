@@ -118,10 +118,14 @@ def _row(kernel: BuiltKernel, device_id: str, build: Build) -> list[Span | str]:
 
 
 def _findings(report: Report) -> Iterator[Block]:
-    """Yield the errors and warnings. One that several devices have is shown once."""
+    """Yield the errors, warnings and what was not tried. One that several devices have is shown once."""
     subjects: dict[Finding, list[str]] = defaultdict(list)
     for each in report.findings:
-        if each.is_failure or each.severity == "warning" or each.kind is kinds.REPLAYED:
+        if (
+            each.is_failure
+            or each.severity == "warning"
+            or each.kind in (kinds.REPLAYED, kinds.CODE_DEFERRED)
+        ):
             evidence = () if each.kind.concerns_file else each.evidence
             subjects[replace(each, subject="", evidence=evidence)].append(each.subject)
     for finding, ids in subjects.items():

@@ -54,7 +54,8 @@ class BuiltKernel(Struct, frozen=True):
 class Build(Struct, frozen=True):
     """One file on one device. Unless it is "built", it has a `cause`, and a `reason` in words.
 
-    `options` are those that the user gave. `seconds` is the time that the whole file took.
+    `options` are those that the user gave. `seconds` is the time that the whole file took. If it
+    `is_deferred`, the driver makes the machine code at the first launch, and that was not tried.
     """
 
     file: str
@@ -65,6 +66,7 @@ class Build(Struct, frozen=True):
     seconds: float | None = None
     kernels: tuple[BuiltKernel, ...] = ()
     log: tuple[LogEntry, ...] = ()
+    is_deferred: bool = False
 
     @property
     def errors(self) -> list[LogEntry]:

@@ -217,6 +217,7 @@ OPTIONS_REJECTED = _add(FindingKind("options-rejected", "error", "The compiler b
 FEATURE_MISSING = _add(FindingKind("feature-missing", "error", "The file uses something that the device lacks, such as double precision", "Do without it on this device, or choose other devices with --device.", concerns_file=True))
 KERNEL_TOO_LARGE = _add(FindingKind("kernel-too-large", "error", "A kernel needs more memory or a larger work-group than the device has", concerns_file=True))
 NOT_BUILT = _add(FindingKind("not-built", "error", "The file was not tried, as on a device without a compiler, or without SPIR-V", "Choose other devices with --device.", concerns_file=True))
+CODE_DEFERRED = _add(FindingKind("code-deferred", "info", "A large file builds, and PoCL makes its machine code only at the first launch", "", concerns_file=True))
 NO_KERNEL = _add(FindingKind("no-kernel", "warning", "The file builds, and holds no kernel", "If it should, look for a missing `kernel`, or for an #if that needs a -D.", concerns_file=True))
 
 _section("pick")

@@ -25,6 +25,9 @@ def build_findings(report: Report) -> Iterator[Finding]:
             yield from _about_build(device, build)
     for device in report.devices:
         yield from _untried(report, device)
+        if large := [each.file for each in device.builds if each.is_deferred]:
+            message = "PoCL makes machine code at the first launch. For a large file, that was not tried."
+            yield kinds.CODE_DEFERRED.finding(device.id, f"{_named(large)}: {message}")
 
 
 def about_machine(report: Report) -> Report:
@@ -51,5 +54,8 @@ def _untried(report: Report, device: Device) -> Iterator[Finding]:
         if build.outcome == "not-tried" and (build.cause != "driver" or report.works(device)):
             names[build.reason].append(build.file)
     for reason, files in names.items():
-        what = files[0] if len(files) == 1 else count(len(files), "file")
-        yield kinds.NOT_BUILT.finding(device.id, f"{what}: not built: {reason}.")
+        yield kinds.NOT_BUILT.finding(device.id, f"{_named(files)}: not built: {reason}.")
+
+
+def _named(files: list[str]) -> str:
+    return files[0] if len(files) == 1 else count(len(files), "file")

@@ -44,6 +44,11 @@ class KernelFile(NamedTuple):
     folders: tuple[Path, ...] = ()
     module: Module | None = None
 
+    @property
+    def size(self) -> int:
+        """The bytes of the file and its headers."""
+        return sum(len(each.content) for each in (self.text, self.module, *self.headers.values()) if each)
+
 
 def read_files(names: Sequence[str], folders: Sequence[Path]) -> list[KernelFile]:
     """Read each file once, however often it is named. Raise UsageError for one that is no kernel."""

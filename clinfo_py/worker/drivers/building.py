@@ -2,20 +2,19 @@
 
 import contextlib
 import ctypes
-import os
 import sys
-import threading
 import time
 from ctypes import byref, c_char_p, c_int32, c_size_t, c_void_p, sizeof
 from functools import partial
 
 from ...host.files import text_of
+from ...host.libraries import POCL
 from ...properties.decode import MalformedReply
 from ...properties.query import since, strings
 from ...properties.table import KERNEL_QUERIES
 from ...protocol import Answer, AskKernelMultiple, BuildProgram, BuiltProgram, LogPart
 from ...report.builds import BuiltKernel
-from ...units import MIB
+from ...units import KIB, MIB
 from ..channel import emit, step
 from ..failures import Refused
 from . import loading, opencl, ptxas
@@ -27,7 +26,8 @@ WORK_GROUP_SIZE, COMPILE_WORK_GROUP_SIZE, LOCAL_MEM_SIZE = 0x11B0, 0x11B1, 0x11B
 PREFERRED_WORK_GROUP_SIZE_MULTIPLE, PRIVATE_MEM_SIZE, SPILL_MEM_SIZE_INTEL = 0x11B3, 0x11B4, 0x4109
 INVALID_VALUE, INVALID_OPERATION = -30, -59
 LONGEST_LOG, LOG_PART = 256 * MIB, MIB
-PROGRESS_INTERVAL = 0.25
+# Beyond these, PoCL takes minutes for machine code that no program waits for when it builds.
+MOST_POCL_KERNELS, MOST_POCL_SOURCE = 8, 64 * KIB
 PLAIN_KERNEL = b"__kernel void add(__global float *a) { a[get_global_id(0)] += 1; }"
 
 
@@ -53,13 +53,15 @@ def _build(context: Context, program: int, task: BuildProgram, start: float) -> 
     finally:
         _send_log(context, program)
     kernels = tuple(_describe(context, each, tells_spills) for each in _create_kernels(context, program))
-    if kernels:
-        _generate_code(program, len(kernels))
+    is_large = len(kernels) > MOST_POCL_KERNELS or task.size > MOST_POCL_SOURCE
+    is_deferred = bool(kernels) and is_large and task.device.platform == POCL
+    if kernels and not is_deferred:
+        _generate_code(program)
     seconds, warnings = time.perf_counter() - start, ""
     if has_ptxas:
         kernels, warnings = ptxas.with_figures(kernels, context, program, options, partial(_log_of, context))
     _send_log(context, program, warnings)
-    return BuiltProgram(0, None, seconds, kernels)
+    return BuiltProgram(0, None, seconds, kernels, is_deferred)
 
 
 def _create_kernels(context: Context, program: int) -> list[int]:
@@ -112,33 +114,13 @@ def _send_log(context: Context, program: int, addition: str = "") -> None:
         emit(LogPart(start, log[start : start + LOG_PART]))
 
 
-def _generate_code(program: int, kernel_count: int) -> None:
-    """Ask for the binary's size, so that a driver which would compile at the first launch does so now.
-
-    PoCL takes minutes over a large file, and runs a linker after each kernel. So the end of a child process
-    restarts the clock, at most once for each kernel.
-    """
-    name, codes = "clGetProgramInfo", []
-    get = opencl.function(name)
-    arguments = (program, PROGRAM_BINARY_SIZES, sizeof(c_size_t), byref(c_size_t()), None)
-    call = threading.Thread(target=lambda: codes.append(get(*arguments)), daemon=True)
-    for number in range(kernel_count + 1):
-        step(name, "CL_PROGRAM_BINARY_SIZES")
-        before = _time_of_children()
-        if not number:
-            call.start()
-        while call.is_alive() and _time_of_children() == before:
-            call.join(PROGRESS_INTERVAL)
-        if not call.is_alive():
-            break
-    call.join()
-    if codes[0] not in {INVALID_VALUE, INVALID_OPERATION}:
-        opencl.check(name, codes[0], "CL_PROGRAM_BINARY_SIZES")
-
-
-def _time_of_children() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
+def _generate_code(program: int) -> None:
+    """Ask for the binary's size, so that a driver which would compile at the first launch does so now."""
+    name = "clGetProgramInfo"
+    step(name, "CL_PROGRAM_BINARY_SIZES")
+    code = opencl.function(name)(program, PROGRAM_BINARY_SIZES, sizeof(c_size_t), byref(c_size_t()), None)
+    if code not in {INVALID_VALUE, INVALID_OPERATION}:
+        opencl.check(name, code, "CL_PROGRAM_BINARY_SIZES")
 
 
 def ask_kernel_multiple(task: AskKernelMultiple) -> Answer:
