@@ -3,10 +3,9 @@
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from timing import CLINFO_PY, peak_mebibytes, print_table, race, run, timed
+from timing import CLINFO_PY, in_process, peak_mebibytes, print_table, race, run, timed
 
 import clinfo_py
 
@@ -25,43 +24,34 @@ def beside(ours, theirs, name, rounds=15, **options):
     return [name, f"{mine * 1000:.0f} ms", f"{peers * 1000:.0f} ms", f"{mine / peers:.2f}"]
 
 
-def in_process(function):
-    def work():
-        start = time.perf_counter()
-        function()
-        return time.perf_counter() - start
-
-    return work
-
-
-def each_command(saved, rounds):
-    options = {"bench": ["-d", "0"], "check": ["-d", "0"], "diff": [saved, saved], "fleet": [saved]}
-    functions = {
-        "list": lambda: clinfo_py.inspect(summary=True),
-        "dump": clinfo_py.inspect,
-        "bench": lambda: clinfo_py.benchmark("0"),
-        "check": lambda: clinfo_py.check("0"),
-        "doctor": clinfo_py.doctor,
-        "pick": clinfo_py.pick,
-        "diff": lambda: clinfo_py.diff(saved, saved),
-        "fleet": lambda: clinfo_py.fleet(saved),
-    }
+def each_command(folder, rounds):
+    saved, paste, kernel = (str(folder / name) for name in ("saved.json", "paste.txt", "small.cl"))
     run([CLINFO_PY, "dump", "--output", saved])
-    for command, function in functions.items():
-        forms = [
-            timed([CLINFO_PY, command, *options.get(command, []), form])
-            for form in ("--plain", "--table", "--json")
-        ]
-        yield [
-            f"`{command}`",
-            *(f"{each * 1000:.0f}" for each in race([*forms, in_process(function)], rounds)),
-        ]
+    Path(paste).write_text(run(["clinfo"])[1])
+    Path(kernel).write_text("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }")
+    commands = {
+        "`list`": (["list"], lambda: clinfo_py.inspect(summary=True)),
+        "`list --profile`": (["list", "--profile", "hashcat"], lambda: clinfo_py.inspect(profile="hashcat")),
+        "`dump`": (["dump"], clinfo_py.inspect),
+        "`dump --from` clinfo's text": (["dump", "--from", paste], lambda: clinfo_py.load(paste)),
+        "`bench`": (["bench", "-d", "0"], lambda: clinfo_py.benchmark("0")),
+        "`check`": (["check", "-d", "0"], lambda: clinfo_py.check("0")),
+        "`doctor`": (["doctor"], clinfo_py.doctor),
+        "`build`": (["build", kernel], lambda: clinfo_py.build(kernel)),
+        "`pick`": (["pick"], clinfo_py.pick),
+        "`compare`": (["compare", saved, paste], lambda: clinfo_py.compare([saved, paste])),
+        "`diff`": (["diff", saved, saved], lambda: clinfo_py.diff(saved, saved)),
+        "`fleet`": (["fleet", saved], lambda: clinfo_py.fleet(saved)),
+    }
+    for title, (arguments, function) in commands.items():
+        forms = [timed([CLINFO_PY, *arguments, form]) for form in ("--plain", "--table", "--json")]
+        yield [title, *(f"{each * 1000:.0f}" for each in race([*forms, in_process(function)], rounds))]
 
 
 def main(folder):
     saved = str(folder / "saved.json")
     os.environ["OCL_ICD_VENDORS"] = runtimes.library()
-    one = list(each_command(saved, 3))
+    one = list(each_command(folder, 3))
     ours, theirs = peak_mebibytes([CLINFO_PY, "list", "--table"]), peak_mebibytes(PLAIN)
     rows = [
         beside(["list"], PLAIN, "`list` / the plain script"),
@@ -87,7 +77,7 @@ def main(folder):
         (folder / f"{number}.icd").write_text(f"{icd.install(driver, folder, f'slow{number}', **settings)}\n")
     os.environ["OCL_ICD_VENDORS"] = f"{folder}/"
     rows.append(beside(["list"], PLAIN, "`list`, 64 slow devices / the plain script", rounds=3))
-    many = list(each_command(saved, 1))
+    many = list(each_command(folder, 1))
 
     print_table(["clinfo-py / peer", "clinfo-py", "Peer", "Ratio"], rows)
     forms = ["plain", "table", "JSON", "Python"]

@@ -34,6 +34,15 @@ def timed(command, **options):
     return lambda: run(command, **options)[0]
 
 
+def in_process(function):
+    def work():
+        start = time.perf_counter()
+        function()
+        return time.perf_counter() - start
+
+    return work
+
+
 def peak_mebibytes(command):
     """The most that the command, or any one process that it waited for, had resident."""
     script = (
