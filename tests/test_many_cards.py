@@ -147,6 +147,7 @@ def test_together_keeps_every_device_loaded_and_adds_up_their_rates(machine):
     assert result.report["totals"] == {"h2d": total}
     assert "All devices together" in machine.run("bench", "--from", "both.json").stdout
     machine.run("check", "--baseline", "both.json").assert_refused("no measurement")
+    assert "figures-not-compared" in machine.run("diff", "both.json").stderr
 
 
 def test_a_device_that_dies_in_together_holds_up_no_other(machine):

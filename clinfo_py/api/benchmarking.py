@@ -64,22 +64,24 @@ def benchmark(
 
     with start_probe("bench", "applicable", timeout, progress) as machine:
         probes = machine.discover(choose)
-        at_once = probes if together and len(probes) > 1 else []
-        if len(at_once) > MOST_THREADS:
+        simultaneous = probes if together and len(probes) > 1 else []
+        if len(simultaneous) > MOST_THREADS:
             raise UsageError(f"--together takes at most {MOST_THREADS} devices. Choose some with --device.")
-        if at_once:
+        if simultaneous:
             machine.examine(probes, DeviceProbe.take_own_worker, DeviceProbe.validate, keep=probes)
         else:
             machine.examine(probes, DeviceProbe.validate, keep=probes[:1])
         if fixed_size is not None:
             usable = [probe.device for probe in probes if probe.is_usable]
-            effort = effort._replace(size=sizing.checked_size(fixed_size, usable, names, len(at_once) or 1))
-        if at_once:
+            effort = effort._replace(
+                size=sizing.checked_size(fixed_size, usable, names, len(simultaneous) or 1)
+            )
+        if simultaneous:
             from ..probe.together import benchmark_together
 
-            benchmark_together(at_once, names, effort)
+            benchmark_together(simultaneous, names, effort)
         for probe in probes:
-            if not at_once:
+            if not simultaneous:
                 benchmarking.benchmark(probe, names, effort)
             if sweep:
                 benchmarking.sweep(probe, effort)

@@ -30,12 +30,12 @@ def run_round(
     memory: int | float | None,
 ) -> None:
     """Measure the cards, run the requested trials, read their health again, and close their contexts."""
-    at_once = [name for name, row in BENCHMARKS.items() if len(cards) > 1 and not row.shares_host]
+    parallel_tests = [name for name, row in BENCHMARKS.items() if len(cards) > 1 and not row.shares_host]
     turn = BRIEF._replace(seconds=min(max(TURNS_OF_A_ROUND / len(cards), SHORTEST_TURN), BRIEF.seconds))
-    transfer = turn._replace(longest_pass=turn.seconds / 3) if at_once else turn
+    transfer = turn._replace(longest_pass=turn.seconds / 3) if parallel_tests else turn
 
     def begin(probe: DeviceProbe) -> None:
-        for test in at_once:
+        for test in parallel_tests:
             _measure(probe, terms, test, BRIEF._replace(is_crowded=True), Effort(is_crowded=True))
 
     def end(probe: DeviceProbe) -> None:
@@ -43,15 +43,15 @@ def run_round(
         health.read_again(probe)
         probe.release()
 
-    benchmarking.find_pace(cards if at_once else ())
+    benchmarking.find_pace(cards if parallel_tests else ())
     supervisor.side_by_side(begin, cards)
-    for test in at_once:
+    for test in parallel_tests:
         _measure_disturbed_again([each for each in cards if test in each.device.figures], terms, test, turn)
     for probe in cards:
         for test, row in BENCHMARKS.items():
-            if test not in at_once:
+            if test not in parallel_tests:
                 _measure(probe, terms, test, transfer if row.crosses_link else turn)
-            if at_once and row.crosses_link and _is_cut_too_far(probe.device, test):
+            if parallel_tests and row.crosses_link and _is_cut_too_far(probe.device, test):
                 _measure(probe, terms, test, turn._replace(longest_pass=PATIENT_PASS))
             if terms.is_short(probe.device, test):
                 _measure(probe, terms, test, full=THOROUGH)

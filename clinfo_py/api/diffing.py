@@ -5,7 +5,7 @@ from ..errors import UsageError
 from ..report.differences import Difference
 from ..report.identity import share_no_device
 from ..rules.diagnosis import diagnose
-from ..rules.differences import capture_notes, differences, interruptions, new_errors
+from ..rules.differences import capture_notes, differences, interruptions, new_errors, uncompared_figures
 from ..units import parse_percent, split_words
 from .arguments import Progress, Seconds, Source, Strings, opened
 
@@ -36,6 +36,6 @@ def diff(
     return Difference(
         differences(before, after, fraction, patterns),
         tuple(dict.fromkeys((*interruptions(before), *live_errors, *new_errors(before, after)))),
-        capture_notes(before, after),
+        (*capture_notes(before, after), *uncompared_figures(before, after)),
         share_no_device(before, after),
     )

@@ -26,7 +26,8 @@ class Change(Struct, frozen=True, omit_defaults=True):
 class Difference(Struct, frozen=True):
     """What changed. `findings` are the newer side's errors: all if it is this machine, else the new ones.
 
-    `notes` say what a capture of clinfo's on either side lacks. They are no difference.
+    `notes` say what a capture of clinfo's on either side lacks, and which figures were not compared.
+    They are no difference.
     It is `unrelated` if both sides have devices, and none in common.
     """
 

@@ -162,6 +162,7 @@ _section("bench")
 NOISY = _add(FindingKind("noisy", "warning", "The samples vary widely", "Stop other work, or raise --time.", is_momentary=True))
 MEASURED_WHILE_BUSY = _add(FindingKind("measured-while-busy", "warning", "Other work was using the device", "Measure again when it is idle.", is_momentary=True))
 ABOVE_LIMIT = _add(FindingKind("above-limit", "warning", "Faster than the hardware's limit", "Try a larger --size before quoting it."))
+FIGURES_NOT_COMPARED = _add(FindingKind("figures-not-compared", "warning", "The reports of a `diff` have figures that were measured too differently to compare", "Measure both with the same options."))
 CACHED = _add(FindingKind("cached", "info", "Small enough to sit in a cache", "A larger --size measures memory."))
 
 _section("selftest")

@@ -62,6 +62,24 @@ def capture_notes(old: Report, new: Report) -> tuple[Finding, ...]:
     )
 
 
+def uncompared_figures(old: Report, new: Report) -> Iterator[Finding]:
+    """Yield a note for each device whose figures were measured too differently to compare."""
+    for before, after in pair_devices(old.devices, new.devices):
+        if not before or not after:
+            continue
+        if tests := [
+            test
+            for test, each in before.figures.items()
+            if (
+                not each.compares_with(after.figures[test])
+                if test in after.figures
+                else "together" in each.flags and new.command == "diff"
+            )
+        ]:
+            message = f"Not compared, for their sizes or because of --together: {', '.join(tests)}."
+            yield kinds.FIGURES_NOT_COMPARED.finding(after.id, message)
+
+
 def _paired(old: Report, new: Report) -> list[tuple[Device | None, Device | None]]:
     """Pair the devices. Those that a capture leaves anonymous go by their order, if no others are left."""
     pairs = pair_devices(old.devices, new.devices)
