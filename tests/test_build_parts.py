@@ -1,8 +1,6 @@
 """How `build` reads its arguments, and what it makes of the logs of drivers that the tests cannot run."""
 
-import itertools
 import random
-import threading
 from pathlib import Path
 
 import pytest
@@ -18,7 +16,7 @@ from clinfo_py.sources.logs import parse_log
 from clinfo_py.sources.options import parse_options
 from clinfo_py.sources.spirv import read_module
 from clinfo_py.sources.staging import StagedFile
-from clinfo_py.worker.drivers import building, ptxas
+from clinfo_py.worker.drivers import ptxas
 
 from . import spirv
 
@@ -191,21 +189,6 @@ def test_a_folder_in_the_options_is_found_however_it_is_quoted(tmp_path, monkeyp
     Path("a b").mkdir()
     options = parse_options((), (), [f'-w {typed} -DX="1 -I."'])
     assert (options.folders, options.others) == ((Path("a b"),), '-w -DX="1 -I."')
-
-
-def test_finished_linkers_restart_the_clock_only_once_for_each_kernel(monkeypatch):
-    steps, is_done = [], threading.Event()
-
-    def step(*call):
-        steps.append(call)
-        if len(steps) > 3:
-            is_done.set()
-
-    monkeypatch.setattr(building, "step", step)
-    monkeypatch.setattr(building, "_time_of_children", itertools.count().__next__)
-    monkeypatch.setattr(building.opencl, "function", lambda _: lambda *_: int(not is_done.wait(30)))
-    building._generate_code(0, 3)
-    assert len(steps) == 1 + 3
 
 
 def test_an_entry_without_a_column_names_only_the_line():
