@@ -3,6 +3,8 @@ PREFIX ?= /usr/local
 DESTDIR ?=
 
 BIN := .venv/bin
+# One process more than there are processors, since many tests wait for a timeout.
+PYTEST = $(BIN)/pytest --quiet --maxprocesses 8 --numprocesses $$(($$(nproc) + 1))
 INSTALLED := $(PREFIX)/lib/clinfo-py
 
 .PHONY: run test test-slow test-windows test-arm64 test-gpu-drivers miscompilations applications lint runtime generated install uninstall clean
@@ -12,21 +14,21 @@ run: runtime
 	$(BIN)/clinfo-py bench
 
 test: .venv/test runtime
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet -m 'not slow'
+	$(PYTEST) --dist worksteal -m 'not slow'
 
 test-slow: .venv/test runtime
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal --quiet -m slow
+	$(PYTEST) --dist worksteal -m slow
 
 test-windows test-arm64 test-gpu-drivers: test-%: .venv/test
 	tools/legs/$*.sh
 
 # The faults of a group share a process, so that its run without a fault is made once.
 miscompilations: .venv/test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist loadgroup --quiet tests/miscompilations/*.py
+	$(PYTEST) --dist loadgroup tests/miscompilations/*.py
 
 # It needs darktable and hashcat.
 applications: .venv/test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --quiet tests/applications/agreement.py
+	$(PYTEST) tests/applications/agreement.py
 
 lint: .venv/lint
 	$(BIN)/ruff check .

@@ -182,6 +182,7 @@ def test_figures_stand_beside_the_limits_that_the_card_reports(machine):
     ("readings", "peak"),
     [({}, 2 * 128 * 1000e6 * 2), ({"cores": 300, "highest_core_clock_mhz": 1500}, 300 * 1500e6 * 2)],
 )
+@pytest.mark.slow
 def test_arithmetic_stands_beside_the_peak_where_the_cores_are_known(machine, readings, peak):
     card = cards("nvidia", 1)
     card["properties"] |= {

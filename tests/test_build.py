@@ -105,6 +105,7 @@ def test_files_and_headers_build_as_editors_save_them(quick):
     assert (result.status, found) == (0, dict.fromkeys([*names, "<stdin>"], ([], "good")))
 
 
+@pytest.mark.slow
 def test_a_second_run_has_the_warning_again_and_sees_a_changed_header(machine):
     machine.add_runtime()
     write(machine, {"k.cl": f'#include "h.h"\n{GOOD}', "h.h": "#warning mind this\n"})

@@ -55,6 +55,7 @@ def test_text_raw_and_json_of_one_machine_give_equal_values(machine, runtime):
     assert_no_difference([text, raw, json, everything, read(machine.json("dump").stdout)])
 
 
+@pytest.mark.slow
 def test_no_option_of_clinfos_makes_a_difference(pastes):
     whole = read(pastes["dump"])
     for name, text in pastes.items():

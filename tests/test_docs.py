@@ -57,6 +57,7 @@ def test_the_python_example_runs(two_cards):
     assert (len(devices), copy.split()[1], finding.split()[0]) == (2, "True", "requirement-failed")
 
 
+@pytest.mark.slow
 def test_the_commands_of_the_ci_recipes_are_understood(machine):
     machine.env["GITHUB_STEP_SUMMARY"] = "summary.md"
     recipes = "".join(blocks(ROOT / "docs/ci.md", "yaml|dockerfile"))

@@ -247,6 +247,7 @@ def test_names_that_people_use_exclude_the_devices_that_they_mean():
         assert outcomes == ["suits", "lacks"]
 
 
+@pytest.mark.slow
 def test_check_and_pick_refuse_a_device_that_the_application_cannot_reach(saved_check):
     report = clinfo_py.load(saved_check)
     bundled = replace(report, host=replace(report.host, loader=replace(report.host.loader, bundled=True)))

@@ -39,6 +39,7 @@ def recorded(tmp_path_factory, test_driver, cache):
 
 
 @pytest.mark.parametrize("command", RUNS)
+@pytest.mark.slow
 def test_a_saved_run_comes_back_with_its_results_and_status(recorded, command):
     saved = json.loads((recorded.folder / f"{command}.json").read_text())
     result = recorded.json(command, "--from", f"{command}.json")

@@ -41,6 +41,7 @@ def test_a_sensor_that_wakes_up_under_load_guards_the_card(machine):
     assert outcomes(Result(process.returncode, (machine.folder / "run.json").read_text(), "")) == ["too-hot"]
 
 
+@pytest.mark.slow
 def test_the_load_pauses_while_the_command_is_suspended(machine):
     add_cards(machine)
     with machine.start("stress", "--time", "6", *SMALL, "-o", "run.json", stderr=subprocess.PIPE) as process:

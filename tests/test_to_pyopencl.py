@@ -1,5 +1,6 @@
 """From a Device to pyopencl's object, and the recipes of docs/python.md that rest on it."""
 
+import pytest
 from msgspec.structs import replace
 
 from clinfo_py import Device, Platform
@@ -81,6 +82,7 @@ def test_cards_at_one_bus_in_several_domains_go_by_their_order():
     ]
 
 
+@pytest.mark.slow
 def test_the_recipes_use_only_the_devices_that_suit(machine):
     (machine.folder / "conftest.py").write_text(CONFTEST)
     (machine.folder / "test_solver.py").write_text(TEST)

@@ -77,6 +77,7 @@ def test_a_smaller_slice_is_no_sibling(machine, saved_check):
     assert errors(machine, node) == set()
 
 
+@pytest.mark.slow
 def test_a_slow_card_is_measured_again_before_it_fails(machine):
     machine.add_driver("nv", "throttle 20000000 on 0", "throttle 60000000 on 1", **cards("nvidia", 1, 2))
     result = machine.json("check")

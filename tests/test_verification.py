@@ -74,6 +74,7 @@ CLAIMS = {
         ("mixed", "step < steps;", "step < steps / 4;", 1),
     ],
 )
+@pytest.mark.slow
 def test_a_test_of_an_extension_runs_where_that_is_claimed_and_checks_it(machine, test, old, new, status):
     extension, definition = CLAIMS[test]
     small = {0x1002: icd.uint(1), 0x1004: icd.size(16), EXTENSIONS: icd.text(extension)}
@@ -86,6 +87,7 @@ def test_a_test_of_an_extension_runs_where_that_is_claimed_and_checks_it(machine
 
 
 @pytest.mark.parametrize("runtime", runtimes.NAMES)
+@pytest.mark.slow
 def test_real_runtimes_pass_every_trial_without_a_warning(machine, runtime):
     machine.add_runtime(runtime)
     result = machine.json("check", "--strict")

@@ -229,6 +229,7 @@ def test_a_card_that_nvml_has_lost_fails_a_saved_report_on_new_terms_too(tmp_pat
     assert report.errors[0].code in codes(clinfo_py.check(source=saved, types=["gpu"]).errors)
 
 
+@pytest.mark.slow
 def test_a_card_whose_registered_driver_is_gone_fails_beside_a_working_device(machine):
     machine.add_driver("other")
     machine.add_gpu("amd", 3)
