@@ -57,6 +57,8 @@ def ask_darktable(machine, names):
 
 
 def hashcat(machine, *arguments):
+    # It ignores HOME, and refuses to run beside another instance with the same folder.
+    machine.env["XDG_DATA_HOME"] = str(machine.folder)
     result = machine.execute(runtimes.tool("hashcat"), *arguments)
     return re.search(r"hashcat \(v(.*?)\)", result.stdout)[1], result
 
