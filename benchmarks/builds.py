@@ -36,7 +36,8 @@ queries = (info.WORK_GROUP_SIZE, info.PREFERRED_WORK_GROUP_SIZE_MULTIPLE, info.L
            info.PRIVATE_MEM_SIZE)
 for device in (each for platform in cl.get_platforms() for each in platform.get_devices()):
     if device.type & getattr(cl.device_type, sys.argv[2].upper()):
-        for kernel in cl.Program(cl.Context([device]), open(sys.argv[1]).read()).build().all_kernels():
+        context = cl.Context([device])
+        for kernel in cl.Program(context, open(sys.argv[1]).read()).build().all_kernels():
             name = f"{device.name.strip()}: {kernel.function_name}"
             figures[name] = [kernel.get_work_group_info(query, device) for query in queries]
 print(json.dumps(figures))

@@ -42,7 +42,7 @@ def two_cards(machine):
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_a_shell_example_succeeds(two_cards, name):
-    if "clinfo --" in EXAMPLES[name]:
+    if re.search(r"\bclinfo\s", EXAMPLES[name]):
         runtimes.tool("clinfo")
     if "--baseline" in EXAMPLES[name]:
         # A rate that other work on this machine does not move.

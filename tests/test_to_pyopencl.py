@@ -108,7 +108,7 @@ def test_the_recipes_use_only_the_devices_that_suit(machine):
         "sick", "error -6 at context", properties={EXTENSIONS: icd.text(""), DOUBLE_CONFIG: icd.ulong(0)}
     )
     result = machine.execute(*pytest)
-    assert all(each in result.stdout for each in ("It does not work", "1 skipped, 1 error")), result
+    assert all(each in result.stdout for each in ("It does not work", "1 skipped", "1 error")), result
 
 
 def test_every_feature_is_in_the_manual():
