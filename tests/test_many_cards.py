@@ -114,8 +114,16 @@ class Card:
         ([("a", 98, 100), ("a", 99, 100)], [98, 99]),
         ([("a", 40, 40), ("a", 75, 100), ("a", 99, 100)], [40, 100, 99]),
         ([("small", 40, 40), ("a", 75, 100), ("a", 76, 100)], [40, 100, 100]),
+        ([("a", 40, 100), ("a", 95, 100), ("a", 99, 100)], [100, 100, 99]),
+        ([("a", 30, 60), ("a", 80, 100), ("a", 81, 100)], [60, 100, 100]),
     ],
-    ids=["none if they agree", "beside a sick card", "beside a slower model"],
+    ids=[
+        "none if they agree",
+        "beside a sick card",
+        "beside a slower model",
+        "none that a like card confirms",
+        "beside a sick card that was disturbed too",
+    ],
 )
 def test_a_figure_that_a_neighbour_lowered_is_taken_again(monkeypatch, rates, expected):
     monkeypatch.setattr(check_rounds, "_measure", lambda card, *rest: card.record(card.alone))

@@ -20,6 +20,8 @@ TURNS_OF_A_ROUND, SHORTEST_TURN = 0.12, 0.015
 PATIENT_PASS = 0.04
 # Figures that differ by less than this share agree.
 AGREEMENT = 0.1
+# A figure that is this close to what a like card reaches alone has not been disturbed.
+CONFIRMATION = 0.02
 
 
 def run_round(
@@ -85,7 +87,8 @@ def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: s
     """Measure again, one card at a time, each figure that a neighbour may have changed.
 
     The other cards' threads hold up the wall clock, so every figure timed by that is in doubt, and so is one
-    that is behind its like. All are if the cards disagree, and the worst of some model does better alone.
+    that is behind its like. If the cards disagree, the worst of each model goes first. If one of those does
+    better alone, every figure is in doubt that does not match its model's new one.
     """
     figures = {each: each.device.figures[test] for each in cards}
 
@@ -97,6 +100,14 @@ def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: s
         kind = (probe.device.name, is_beside_job(probe.device))
         return [each for each in cards if (each.device.name, is_beside_job(each.device)) == kind]
 
+    def gain_alone(alone: DeviceProbe, over: DeviceProbe) -> float:
+        return alone.device.measurements[test].gain_over(figures[over].value or 1) or 0
+
+    def is_confirmed(probe: DeviceProbe) -> bool:
+        alone = [each for each in alike(probe) if each in worst and test in each.device.figures]
+        is_close = any(abs(gain_alone(each, probe)) <= CONFIRMATION for each in alone)
+        return is_close and figures[probe].clock != "wall"
+
     doubted = [
         probe
         for probe in cards
@@ -106,7 +117,8 @@ def _measure_disturbed_again(cards: Sequence[DeviceProbe], terms: Terms, test: s
     if any(max(lead(each, last), figures[each].spread or 0) > AGREEMENT for each in cards for last in worst):
         for probe in worst:
             _measure(probe, terms, test, turn)
-        gains = (each.device.measurements[test].gain_over(figures[each].value or 1) or 0 for each in worst)
-        doubted = [each for each in (cards if max(gains) > AGREEMENT else doubted) if each not in worst]
+        if any(gain_alone(each, each) > AGREEMENT for each in worst):
+            doubted = [each for each in cards if not is_confirmed(each)]
+        doubted = [each for each in doubted if each not in worst]
     for probe in doubted:
         _measure(probe, terms, test, turn)
