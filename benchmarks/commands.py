@@ -31,7 +31,7 @@ def each_command(folder, rounds):
     Path(kernel).write_text("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }")
     commands = {
         "`list`": (["list"], lambda: clinfo_py.inspect(summary=True)),
-        "`list --profile`": (["list", "--profile", "hashcat"], lambda: clinfo_py.inspect(profile="hashcat")),
+        "`list --profile`": (["list", "--profile", "openmm"], lambda: clinfo_py.inspect(profile="openmm")),
         "`dump`": (["dump"], clinfo_py.inspect),
         "`dump --from` clinfo's text": (["dump", "--from", paste], lambda: clinfo_py.load(paste)),
         "`bench`": (["bench", "-d", "0"], lambda: clinfo_py.benchmark("0")),

@@ -1,5 +1,6 @@
 """Rules about what happened to a device under the load of `stress`."""
 
+import math
 from collections.abc import Iterator
 from statistics import median_high
 
@@ -146,38 +147,37 @@ def stalls(report: Report) -> Iterator[Finding]:
             )
 
 
-def _steady(stress: Stress, rate: float | None) -> float | None:
-    """Return a rate, lowered to what three samples in four reach, since a noisy card is no fair standard."""
+def _steady_rate(stress: Stress) -> float:
+    """Return the rate that three samples in four reach. A noisy card is no fair standard above that."""
     rates = sorted(each.rate for each in stress.samples if each.rate)
-    return min(rate, rates[len(rates) // 4]) if rate and rates else rate
+    return rates[len(rates) // 4] if rates else math.inf
 
 
 @rule()
 def behind_siblings(report: Report) -> Iterator[Finding]:
     cards = [
-        (device, stress)
+        (device, stress, _steady_rate(stress))
         for device, stress in _stressed(report)
         if stress.judged_rate and not device.runs_on_processor
     ]
-    for device, stress in cards:
+    for device, stress, _ in cards:
         siblings = [
-            theirs
-            for other, theirs in cards
+            (theirs, steady)
+            for other, theirs, steady in cards
             if other != device and device.is_same_model(other) and stress.may_be_behind(theirs)
         ]
         # A card that slows late is hardly behind over the whole run.
         comparisons = {
             "Rate under load": (
                 stress.rate if stress.planned_seconds >= SHORTEST_RUN else None,
-                [_steady(each, each.rate) for each in siblings],
+                [min(each.rate, steady) for each, steady in siblings if each.rate],
             ),
             f"Rate in the last {format_duration(stress.window)}": (
                 stress.last_rate if stress.window >= SHORTEST_WINDOW else None,
-                [_steady(each, each.last_rate) for each in siblings],
+                [min(each.last_rate, steady) for each, steady in siblings if each.last_rate],
             ),
         }
-        for what, (own, rates) in comparisons.items():
-            known = [rate for rate in rates if rate]
+        for what, (own, known) in comparisons.items():
             if own and known and own < SHARE_OF_SIBLINGS * median_high(known):
                 message = (
                     f"{what}: expected at least {SHARE_OF_SIBLINGS:.0%} of the {_flops(median_high(known))} "
