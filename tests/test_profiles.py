@@ -366,6 +366,16 @@ def test_names_are_completed(machine):
     assert machine.run().stdout.split() == ["hashcat"]
 
 
+def test_like_cards_are_told_their_reason_once(machine):
+    machine.add_driver("three", devices=3)
+    reason = "Only the vendors'"
+    listed = machine.run("list", "--profile", "darktable").stdout
+    assert (listed.count(reason), listed.count("does not suit (see 0:0)")) == (1, 2)
+    picked = machine.run("pick", "--table", "--profile", "darktable")
+    for text in (picked.stdout, picked.stderr):
+        assert (text.count(reason), text.count("0:0, 0:1, 0:2: ")) == (1, 1)
+
+
 def test_each_command_applies_a_profile_in_its_own_way(machine):
     properties = {(0, EXTENSIONS): icd.text(""), (0, 0x1032): icd.ulong(0), (0, COMPUTE_UNITS): icd.uint(99)}
     machine.add_driver("pair", devices=2, properties=properties | {MEMORY: icd.ulong(64 << 20)})

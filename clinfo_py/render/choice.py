@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..report import Report
-from ..report.choice import Candidate, Choice
+from ..report.choice import Candidate, Choice, remarks
 from ..units import format_figure, format_size
 from .blocks import BAD, CAUTION, GOOD, Block, Canvas, Grid, RightAligned, Span, line
 from .common import device_name
@@ -46,13 +46,13 @@ def _why(choice: Choice) -> str:
 def _ranking(choice: Choice, canvas: Canvas) -> Iterator[Block]:
     headings = ["P:D", "Name", RightAligned(choice.measure[:1].upper() + choice.measure[1:]), "", "Remark"]
     rows: list[list[Span | str]] = [
-        [Span(each.id, "bold"), each.name, _score(each, choice.unit), _outcome(each, number), _remark(each)]
+        [Span(each.id, "bold"), each.name, _score(each, choice.unit), _outcome(each, number), each.remark]
         for number, each in enumerate(choice.candidates)
     ]
     grid = Grid(headings, rows, flowing=1).without_empty_columns()
     yield grid.fitted(canvas, "Remark")
     if not grid.fits(canvas):
-        yield from (line(f"{each.id}: {_remark(each)}") for each in choice.candidates if _remark(each))
+        yield from map(line, remarks(choice.candidates))
 
 
 def _score(candidate: Candidate, unit: str) -> str:
@@ -65,7 +65,3 @@ def _score(candidate: Candidate, unit: str) -> str:
 
 def _outcome(candidate: Candidate, number: int) -> Span:
     return Span("ruled out", CAUTION) if candidate.objection else Span("" if number else "picked", GOOD)
-
-
-def _remark(candidate: Candidate) -> str:
-    return candidate.objection or " and ".join(candidate.drawbacks)

@@ -21,9 +21,13 @@ def view(report: Report) -> Iterator[Block]:
         return
     yield line()
     yield headline(report)
+    first_alike: dict[Suitability | None, Device] = {}
     for device in (each for each in report.devices if each.suitability):
-        yield line(Span(device.id, "bold"), f" {device_name(device)}: ", outcome(device), indent=2)
-        yield from device_blocks(report, device, indent=4)
+        first = first_alike.setdefault(device.suitability, device)
+        reasons = list(device_blocks(report, device, indent=4))
+        pointer = f" (see {first.id})" if reasons and first is not device else ""
+        yield line(Span(device.id, "bold"), f" {device_name(device)}: ", outcome(device), pointer, indent=2)
+        yield from () if pointer else reasons
     yield from applied_rules(report)
 
 

@@ -1,5 +1,6 @@
 """Why `pick` chose as it did."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -14,6 +15,10 @@ class Candidate(Struct, frozen=True):
     objection: str | None = None
     drawbacks: tuple[str, ...] = ()
 
+    @property
+    def remark(self) -> str:
+        return self.objection or " and ".join(self.drawbacks)
+
 
 class Choice(Struct, frozen=True):
     """The candidates, the best first. `measure` says in words what their scores are."""
@@ -21,3 +26,11 @@ class Choice(Struct, frozen=True):
     measure: str
     unit: str
     candidates: tuple[Candidate, ...]
+
+
+def remarks(candidates: Iterable[Candidate]) -> list[str]:
+    """Return each remark once, after the devices of which it is made."""
+    ids: dict[str, list[str]] = {}
+    for each in candidates:
+        ids.setdefault(each.remark, []).append(each.id)
+    return [f"{', '.join(own)}: {remark}" for remark, own in ids.items() if remark]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..catalogue.cores import estimated_flops
 from ..errors import UsageError, suggestion
 from ..report import Device, Finding, Report, kinds
-from ..report.choice import Candidate, Choice
+from ..report.choice import Candidate, Choice, remarks
 from ..report.finding import InPick
 from .selection import Selection
 from .suitability import Needs, explanation, suitability_of
@@ -119,10 +119,10 @@ def best_device(report: Report, selection: Selection, needs: Needs, by: str) -> 
     """Return the best device, or a finding that says why none suits, or None if there is none to consider."""
     if not (devices := {device.id: device for device in selection.choose(report)}):
         return None
-    reasons = {each.id: each.objection for each in choice(report, selection, needs, by).candidates}
-    if best := next((id for id, reason in reasons.items() if not reason), None):
+    candidates = {each.id: each for each in choice(report, selection, needs, by).candidates}
+    if best := next((id for id, each in candidates.items() if not each.objection), None):
         return devices[best]
-    listing = "; ".join(f"{id}: {reasons[id]}" for id in devices)
+    listing = "; ".join(remarks(candidates[id] for id in devices))
     return kinds.NO_MATCH.finding("selection", f"No device suits. {listing}.")
 
 
