@@ -15,7 +15,8 @@ from tests import icd, runtimes
 from tests.machine import MAX_ALLOCATION, cards
 
 THROTTLED = ("fill", "copy", "h2d", "d2h")
-ROUNDS = 5
+ROUNDS = 3
+os.environ.pop("OCL_ICD_FILENAMES", None)
 
 
 def processor_seconds():
@@ -30,8 +31,9 @@ def check(folder, driver, count, rate, size):
     library = icd.install(
         driver, folder, "cards", backend=runtimes.library(), faults=[f"throttle {rate}"], **settings
     )
+    (folder / "cards.icd").write_text(f"{library}\n")
     before = processor_seconds()
-    seconds, text = run([CLINFO_PY, "check", "--json"], env=os.environ | {"OCL_ICD_VENDORS": str(library)})
+    seconds, text = run([CLINFO_PY, "check", "--json"], env=os.environ | {"OCL_ICD_VENDORS": f"{folder}/"})
     report = json.loads(text)
     if errors := [each for each in report["findings"] if each["severity"] == "error"]:
         sys.exit(json.dumps(errors, indent=2))
