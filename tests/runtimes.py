@@ -35,6 +35,12 @@ PYOPENCL_LOADER = next(Path(find_spec("pyopencl").origin).parent.glob(".libs/lib
 LOADER = os.environ.get("TEST_LOADER") or (None if find_library("OpenCL") else PYOPENCL_LOADER)
 
 
+def sound_pocl_variables():
+    """Keep PoCL 3.1 from its AVX-512 builtins, of which some on double8 are wrong and some never return."""
+    has_avx512 = "avx512f" in Path("/proc/cpuinfo").read_text()
+    return {"POCL_KERNELLIB_NAME": "avx2", "POCL_LLVM_CPU_NAME": "haswell"} if has_avx512 else {}
+
+
 def library(name="any"):
     """With "any", the quickest runtime that there is."""
     if name != "any":

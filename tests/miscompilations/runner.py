@@ -13,7 +13,8 @@ WRONG_ROTATE = r"substitute (ushort4 \*r = [^;]*;[[:space:]]*\*r = rotate\(a, b)
 
 
 @pytest.fixture(autouse=True)
-def patience(monkeypatch):
+def patient_and_sound(machine, monkeypatch):
+    machine.env |= runtimes.sound_pocl_variables()
     monkeypatch.setattr("tests.machine.PATIENCE", 900)
 
 

@@ -4,11 +4,13 @@ from functools import cache as memoised
 
 import pytest
 
+from .. import runtimes
 from ..machine import Machine
 from .faults import FAULTS, PROPERTIES
 
 
 def selftest(machine, group, *settings):
+    machine.env |= runtimes.sound_pocl_variables()
     machine.add_driver("one", *settings, backend="pocl", properties=PROPERTIES)
     result = machine.json("selftest", "--test", group)
     return result.status, result.devices[0]["selftest"][group]
