@@ -15,7 +15,7 @@ from tests import icd, runtimes
 from tests.machine import MAX_ALLOCATION, cards
 
 THROTTLED = ("fill", "copy", "h2d", "d2h")
-ROUNDS = 3
+ROUNDS = 5
 os.environ.pop("OCL_ICD_FILENAMES", None)
 
 
@@ -33,7 +33,9 @@ def check(folder, driver, count, rate, size):
     )
     (folder / "cards.icd").write_text(f"{library}\n")
     before = processor_seconds()
-    seconds, text = run([CLINFO_PY, "check", "--json"], env=os.environ | {"OCL_ICD_VENDORS": f"{folder}/"})
+    # An empty root hides this machine's own cards, which the check would miss.
+    variables = {"OCL_ICD_VENDORS": f"{folder}/", "CLINFO_PY_ROOT": str(folder)}
+    seconds, text = run([CLINFO_PY, "check", "--json"], env=os.environ | variables)
     report = json.loads(text)
     if errors := [each for each in report["findings"] if each["severity"] == "error"]:
         sys.exit(json.dumps(errors, indent=2))
